@@ -1,0 +1,148 @@
+//! From a token or a signed-in user to a [`Caller`].
+
+use std::sync::Arc;
+
+use muster_model::access::{Actor, ActorKind, Role, Standing};
+use muster_model::{Code, Error, HostGroupId, Result, RobotId, RunId, UserId, WorkspaceId};
+use sea_orm::{ColumnTrait, EntityTrait, FromQueryResult, QueryFilter};
+
+use super::caller::{Credential, Identity};
+use super::{Caller, Grantable, tokens};
+use crate::database::sql;
+use crate::leased::Leased;
+use crate::tables::{members, users, workspaces};
+use crate::{Engine, names};
+
+#[derive(Default)]
+pub(crate) struct Identities(Leased<[u8; 32], Arc<Identity>>);
+
+/// The user is the token's own, or the opener of its external run.
+const FIND_BEARER: &str = "
+    SELECT t.id, t.workspace_id, t.name, t.host_group_id, t.run_id,
+           r.name AS run_name, r.robot_id, r.ended_at IS NOT NULL AS run_ended,
+           u.id AS user_id, u.full_name, u.service_of IS NOT NULL AS is_service, m.role
+    FROM tokens t
+    LEFT JOIN runs r ON r.id = t.run_id
+    LEFT JOIN users u ON u.id = coalesce(t.user_id, r.opened_by) AND NOT u.disabled
+    LEFT JOIN members m ON m.workspace_id = t.workspace_id AND m.user_id = u.id
+    WHERE t.hash = $1 AND t.revoked_at IS NULL AND (t.expires_at IS NULL OR t.expires_at > clock())";
+
+#[derive(FromQueryResult)]
+struct Bearer {
+    id: i64,
+    workspace_id: WorkspaceId,
+    name: String,
+    host_group_id: Option<HostGroupId>,
+    run_id: Option<RunId>,
+    run_name: Option<String>,
+    robot_id: Option<RobotId>,
+    run_ended: bool,
+    user_id: Option<UserId>,
+    full_name: Option<String>,
+    is_service: bool,
+    role: Option<Role>,
+}
+
+impl Bearer {
+    /// None if the user behind it is disabled or no longer a member.
+    fn identity(self, hash: [u8; 32]) -> Option<Identity> {
+        let grantee = match (self.user_id, self.is_service) {
+            (Some(user), true) => Some(Grantable::ServiceAccount(user)),
+            (Some(user), false) => Some(Grantable::Person(user)),
+            (None, _) => self.robot_id.map(Grantable::Robot),
+        };
+        let (kind, id, name, standing) = match (self.run_id, grantee) {
+            _ if self.host_group_id.is_some() => {
+                (ActorKind::Agent, self.id, self.name, Standing::Agent)
+            }
+            (Some(run), Some(Grantable::Robot(_))) => {
+                (ActorKind::Run, run.0, self.run_name?, Standing::Run(Role::Operator))
+            }
+            (Some(run), _) => (ActorKind::Run, run.0, self.run_name?, Standing::Run(self.role?)),
+            (None, Some(Grantable::ServiceAccount(user))) => (
+                ActorKind::ServiceAccount,
+                user.0,
+                self.full_name?,
+                Standing::ServiceAccount(self.role?),
+            ),
+            (None, _) => {
+                (ActorKind::User, self.user_id?.0, self.full_name?, Standing::Person(self.role?))
+            }
+        };
+        Some(Identity {
+            credential: Credential::TokenHash(hash),
+            workspace: self.workspace_id,
+            actor: Actor { kind, id, name },
+            standing,
+            grantee,
+            host_group: self.host_group_id,
+            run_ended: self.run_ended,
+        })
+    }
+}
+
+impl Engine {
+    /// An ended run still authenticates, so that its late result can be noted. It may do nothing.
+    pub async fn authenticate(&self, token: &str) -> Result<Caller> {
+        Ok(Caller { identity: self.bearer_of(tokens::hash(token)).await?, request: None })
+    }
+
+    /// A signed-in user, in the workspace of that name. To others than its members it does not exist.
+    pub async fn person(&self, user: UserId, workspace: &str) -> Result<Caller> {
+        let named = workspaces::Entity::find()
+            .filter(workspaces::Column::NameKey.eq(names::key(workspace)));
+        let missing =
+            || Error::not_found(format_args!("workspace named “{workspace}” that you belong to"));
+        let found = named.one(&self.db).await?.ok_or_else(missing)?;
+        Ok(Caller {
+            identity: self.member(user, found.id).await?.ok_or_else(missing)?,
+            request: None,
+        })
+    }
+
+    /// The same caller with its present rights, for a request that has waited.
+    pub async fn reauthenticate(&self, caller: &Caller) -> Result<Caller> {
+        let identity = match caller.identity.credential {
+            Credential::TokenHash(hash) => self.bearer_of(hash).await?,
+            Credential::Session(user) => {
+                let member = self.member(user, caller.workspace()).await?;
+                member.ok_or_else(|| Error::forbidden("You no longer belong to this workspace."))?
+            }
+        };
+        Ok(Caller { identity, request: caller.request.clone() })
+    }
+
+    async fn bearer_of(&self, hash: [u8; 32]) -> Result<Arc<Identity>> {
+        let look_up = async {
+            let bearer = Bearer::find_by_statement(sql(FIND_BEARER, [hash.to_vec().into()]))
+                .one(&self.db)
+                .await?;
+            bearer.and_then(|bearer| bearer.identity(hash)).map(Arc::new).ok_or_else(|| {
+                Error::new(
+                    Code::Unauthenticated,
+                    "This token is unknown, expired or revoked. Get a new one.",
+                )
+            })
+        };
+        self.shared.identities.0.get(hash, self.shared.hub.access_generation(), look_up).await
+    }
+
+    async fn member(&self, id: UserId, workspace: WorkspaceId) -> Result<Option<Arc<Identity>>> {
+        let user = users::Entity::find_by_id(id).one(&self.db).await?;
+        let user = user
+            .filter(|user| !user.disabled && user.service_of.is_none())
+            .ok_or_else(|| Error::new(Code::Unauthenticated, "Sign in again."))?;
+        let member = members::Entity::find_by_id((workspace, id)).one(&self.db).await?;
+        Ok(member.map(|member| {
+            Arc::new(Identity {
+                credential: Credential::Session(id),
+                workspace,
+                actor: Actor { kind: ActorKind::User, id: id.0, name: user.full_name },
+                standing: Standing::Person(member.role),
+                grantee: Some(Grantable::Person(id)),
+                host_group: None,
+                run_ended: false,
+            })
+        }))
+    }
+}

@@ -1,0 +1,101 @@
+//! An authenticated caller. Only the engine can make one.
+
+use std::sync::Arc;
+
+use muster_model::access::{Action, Actor, ActorKind, Standing};
+use muster_model::{Error, HostGroupId, Result, RobotId, RunId, UserId, WorkspaceId, limits};
+
+use crate::Engine;
+use crate::request_keys::RequestKey;
+
+#[derive(Clone, Debug)]
+pub struct Caller {
+    pub(super) identity: Arc<Identity>,
+    pub(super) request: Option<RequestKey>,
+}
+
+#[derive(Debug)]
+pub(super) struct Identity {
+    pub credential: Credential,
+    pub workspace: WorkspaceId,
+    pub actor: Actor,
+    pub standing: Standing,
+    pub grantee: Option<Grantable>,
+    pub host_group: Option<HostGroupId>,
+    pub run_ended: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Credential {
+    TokenHash([u8; 32]),
+    Session(UserId),
+}
+
+/// Whose grants apply to a caller. An external run has its opener's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Grantable {
+    Person(UserId),
+    ServiceAccount(UserId),
+    Robot(RobotId),
+}
+
+impl Caller {
+    pub fn workspace(&self) -> WorkspaceId {
+        self.identity.workspace
+    }
+
+    pub fn actor(&self) -> &Actor {
+        &self.identity.actor
+    }
+
+    pub fn standing(&self) -> Standing {
+        self.identity.standing
+    }
+
+    pub fn require(&self, action: Action) -> Result<()> {
+        if self.identity.run_ended {
+            return Err(Error::run_ended());
+        }
+        self.standing().require(action)
+    }
+
+    /// The run that is calling, even if it has ended.
+    pub fn run(&self) -> Option<RunId> {
+        (self.actor().kind == ActorKind::Run).then_some(RunId(self.actor().id))
+    }
+
+    /// The person or service account that is calling.
+    pub fn user(&self) -> Option<UserId> {
+        matches!(self.actor().kind, ActorKind::User | ActorKind::ServiceAccount)
+            .then_some(UserId(self.actor().id))
+    }
+
+    /// The group of the agent key that is calling.
+    pub fn host_group(&self) -> Option<HostGroupId> {
+        self.identity.host_group
+    }
+
+    pub(crate) fn grantee(&self) -> Option<Grantable> {
+        self.identity.grantee
+    }
+
+    pub(crate) fn request(&self) -> Option<&RequestKey> {
+        self.request.as_ref()
+    }
+}
+
+impl Engine {
+    /// The same caller, sending the request made of `parts` under an `Idempotency-Key`.
+    pub fn keyed(&self, caller: Caller, key: &str, parts: &[&[u8]]) -> Result<Caller> {
+        muster_model::check::filled("Idempotency-Key", key, limits::KEY_CHARS)?;
+        let digest = self.shared.settings.master_key.derive("request", parts);
+        let fingerprint = i64::from_be_bytes(*digest.first_chunk().expect("a digest has 32 bytes"));
+        let Actor { kind, id, .. } = caller.actor();
+        // Runs send nearly all keys, and their ids need no workspace, so their prefix is shortest.
+        let key = match kind {
+            ActorKind::Run => format!("{id} {key}"),
+            _ => format!("{kind}/{}/{id} {key}", caller.workspace()),
+        };
+        Ok(Caller { request: Some(RequestKey { key, fingerprint }), ..caller })
+    }
+}

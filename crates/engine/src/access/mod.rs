@@ -1,0 +1,9 @@
+//! Who is calling, and what they were granted.
+
+mod authenticate;
+mod caller;
+pub(crate) mod tokens;
+
+pub(crate) use authenticate::Identities;
+pub use caller::Caller;
+pub(crate) use caller::Grantable;

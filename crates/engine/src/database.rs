@@ -1,0 +1,197 @@
+//! Opening the database, migrating it, and what hand-written statements share.
+
+use std::time::Duration;
+
+use muster_model::{DateTime, Error, Result};
+use sea_orm::{
+    ConnectionTrait, DatabaseConnection, DbBackend, DbErr, QueryResult, Statement,
+    TransactionTrait, Value,
+};
+use sea_orm_migration::{MigrationName, MigrationTrait, MigratorTrait, SchemaManager};
+use secrecy::{ExposeSecret, SecretString};
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{ConnectOptions, Connection};
+
+const CONNECTIONS: u32 = 16;
+const PATIENCE: Duration = Duration::from_secs(10);
+const OLDEST_POSTGRES: u32 = 15;
+
+/// Plans are made for each statement's own values, because one made for a common tag or an empty
+/// table is ruinous for a rare tag or a full one. The timeout frees the locks of a frozen server.
+const SESSION_SETTINGS: &str = "
+    SET jit = off;
+    SET plan_cache_mode = force_custom_plan;
+    SET default_transaction_isolation = 'read committed';
+    SET idle_in_transaction_session_timeout = '30s';
+    SET client_min_messages = warning;
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+
+/// Why an engine could not start. Each reads as one sentence.
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("The database URL is not valid: write it as postgres://user:password@host:5432/name.")]
+    Url,
+    #[error("Cannot connect to Postgres at {place}: {cause}.")]
+    Unreachable { place: String, cause: String },
+    #[error("Muster needs Postgres {OLDEST_POSTGRES} or later, and this is Postgres {0}.")]
+    TooOld(u32),
+    #[error("Muster needs a database whose encoding is UTF8, and this one's is {0}.")]
+    Encoding(String),
+    #[error("Cannot bring the database's tables up to date: {0}.")]
+    Migration(String),
+}
+
+impl From<DbErr> for StartError {
+    fn from(error: DbErr) -> Self {
+        Self::Migration(error.to_string())
+    }
+}
+
+pub(crate) async fn open(url: &SecretString) -> Result<DatabaseConnection, StartError> {
+    let url = url.expose_secret();
+    if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
+        return Err(StartError::Url);
+    }
+    let options: PgConnectOptions = url.parse().map_err(|_| StartError::Url)?;
+    let options = options.application_name("muster").disable_statement_logging();
+    check_server(&options).await?;
+    let pool = PgPoolOptions::new()
+        .max_connections(CONNECTIONS)
+        .acquire_timeout(PATIENCE)
+        // A ping is a whole round trip, so only connections that have lain idle get one.
+        .test_before_acquire(false)
+        .before_acquire(|connection, state| {
+            Box::pin(async move {
+                if state.idle_for > Duration::from_secs(1) {
+                    connection.ping().await?;
+                }
+                Ok(true)
+            })
+        })
+        .after_connect(|connection, _| {
+            Box::pin(
+                async move { sqlx::raw_sql(SESSION_SETTINGS).execute(connection).await.map(drop) },
+            )
+        })
+        .connect_lazy_with(options);
+    let db = DatabaseConnection::from(pool);
+    migrate(&db).await?;
+    Ok(db)
+}
+
+/// Connects once without the pool, which would retry in silence and then report only a timeout.
+async fn check_server(options: &PgConnectOptions) -> Result<(), StartError> {
+    let unreachable = |cause: String| StartError::Unreachable {
+        place: match options.get_socket() {
+            Some(folder) => folder.display().to_string(),
+            None => format!("{}:{}", options.get_host(), options.get_port()),
+        },
+        cause,
+    };
+    let describe = async {
+        let mut connection = options.connect().await?;
+        let facts =
+            "SELECT current_setting('server_version_num')::int, current_setting('server_encoding')";
+        let facts: (i32, String) = sqlx::query_as(facts).fetch_one(&mut connection).await?;
+        connection.close().await.map(|()| facts)
+    };
+    let (version, encoding) = match tokio::time::timeout(PATIENCE, describe).await {
+        Ok(Ok(facts)) => facts,
+        Ok(Err(sqlx::Error::Io(cause))) => return Err(unreachable(cause.to_string())),
+        Ok(Err(sqlx::Error::Database(cause))) => {
+            return Err(unreachable(cause.message().to_owned()));
+        }
+        Ok(Err(cause)) => return Err(unreachable(cause.to_string())),
+        Err(_) => return Err(unreachable(format!("no answer in {} seconds", PATIENCE.as_secs()))),
+    };
+    match version.unsigned_abs() / 10_000 {
+        major if major < OLDEST_POSTGRES => Err(StartError::TooOld(major)),
+        _ if encoding != "UTF8" => Err(StartError::Encoding(encoding)),
+        _ => Ok(()),
+    }
+}
+
+async fn migrate(db: &DatabaseConnection) -> Result<(), DbErr> {
+    let transaction = db.begin().await?;
+    // Servers that start together take turns.
+    transaction.execute_raw(Mutex::Migration.lock(0)).await?;
+    Migrator::up(&transaction, None).await?;
+    transaction.commit().await
+}
+
+struct Migrator;
+
+impl MigratorTrait for Migrator {
+    fn migrations() -> Vec<Box<dyn MigrationTrait>> {
+        macro_rules! files {
+            ($($name:literal,)*) => {
+                vec![$(Box::new(SqlFile {
+                    name: $name,
+                    sql: include_str!(concat!("../../../migrations/", $name, ".sql")),
+                })),*]
+            };
+        }
+        files! {
+            "01_people",
+            "02_robots",
+            "03_vault",
+            "04_queues",
+            "05_runs",
+            "06_tokens",
+        }
+    }
+}
+
+struct SqlFile {
+    name: &'static str,
+    sql: &'static str,
+}
+
+impl MigrationName for SqlFile {
+    fn name(&self) -> &str {
+        self.name
+    }
+}
+
+#[async_trait::async_trait]
+impl MigrationTrait for SqlFile {
+    async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
+        manager.get_connection().execute_unprepared(self.sql).await.map(drop)
+    }
+}
+
+/// The kinds of advisory lock, numbered here so that no two collide. Each lasts for its transaction.
+#[derive(Clone, Copy)]
+pub(crate) enum Mutex {
+    Migration = 1,
+    /// `open_turn`, in the migrations, names this number too.
+    Queue = 2,
+    RequestKey = 3,
+    NamedLocks = 4,
+    Launching = 5,
+    People = 6,
+}
+
+impl Mutex {
+    /// Ids that share their low 32 bits share a lock, which is slower but never wrong.
+    pub fn lock(self, id: i64) -> Statement {
+        sql("SELECT pg_advisory_xact_lock($1, $2)", [(self as i32).into(), (id as i32).into()])
+    }
+}
+
+pub(crate) fn sql(text: impl Into<String>, values: impl IntoIterator<Item = Value>) -> Statement {
+    Statement::from_sql_and_values(DbBackend::Postgres, text, values)
+}
+
+/// The row of a statement that always returns one.
+pub(crate) async fn one_row(
+    db: &impl ConnectionTrait,
+    statement: Statement,
+) -> Result<QueryResult> {
+    db.query_one_raw(statement).await?.ok_or_else(|| Error::internal("a statement returned no row"))
+}
+
+/// The database's time, which is the only one that Muster trusts.
+pub(crate) async fn now(db: &impl ConnectionTrait) -> Result<DateTime> {
+    Ok(one_row(db, sql("SELECT clock()", [])).await?.try_get_by_index(0)?)
+}

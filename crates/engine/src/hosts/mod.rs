@@ -1,0 +1,1 @@
+//! Host groups and accounts.

@@ -1,0 +1,27 @@
+//! Every operation of Muster. Each takes the [`Caller`], checks it, changes Postgres and records
+//! the change. The pool is private to this crate, so no check can be skipped.
+
+mod access;
+pub mod alerts;
+pub mod conditions;
+mod database;
+mod engine;
+pub mod hosts;
+mod leased;
+mod master_key;
+mod names;
+mod notices;
+mod paging;
+pub mod people;
+mod request_keys;
+pub mod robots;
+pub mod runs;
+pub mod schedules;
+mod tables;
+mod write;
+
+pub use access::Caller;
+pub use database::StartError;
+pub use engine::{Engine, Settings};
+pub use master_key::MasterKey;
+pub use notices::{Changes, Subscription};

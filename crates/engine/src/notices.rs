@@ -1,0 +1,194 @@
+//! Tells this server at once, and the others shortly after, that something changed.
+//!
+//! `NOTIFY` inside a writing transaction would serialise all such commits, so notices are relayed
+//! afterwards, merged. One can therefore be lost, and every subscriber is told now and then to
+//! look at everything regardless.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use muster_model::notices::{Notice, Topic};
+use serde::{Deserialize, Serialize};
+use sqlx::PgPool;
+use sqlx::postgres::PgListener;
+use tokio::sync::{broadcast, mpsc};
+use tokio_util::sync::CancellationToken;
+
+const CHANNEL: &str = "muster";
+const LOOK_AGAIN_EVERY: Duration = Duration::from_secs(5);
+/// A lone notice goes at once. Under load this rest keeps the relay's cost small.
+const RELAY_REST: Duration = Duration::from_millis(10);
+/// Keeps a payload under the 8,000 bytes that Postgres allows.
+const NOTICES_A_PAYLOAD: usize = 80;
+
+/// What changed since a subscriber last asked.
+#[derive(Debug, Default)]
+pub struct Changes {
+    pub notices: HashSet<Notice>,
+    /// Notices may have been missed: anything may have changed.
+    pub anything: bool,
+}
+
+impl Changes {
+    pub fn touch(&self, matters: impl Fn(&Notice) -> bool) -> bool {
+        self.anything || self.notices.iter().any(matters)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Signal {
+    Notice(Notice),
+    LookAgain,
+}
+
+pub struct Subscription(broadcast::Receiver<Signal>);
+
+impl Subscription {
+    /// Waits for a change, and returns it merged with all others so far. Safe to cancel.
+    pub async fn next(&mut self) -> Changes {
+        let mut changes = Changes::default();
+        let mut signal = match self.0.recv().await {
+            Err(broadcast::error::RecvError::Closed) => std::future::pending().await,
+            received => received.unwrap_or(Signal::LookAgain),
+        };
+        loop {
+            match signal {
+                Signal::Notice(notice) => drop(changes.notices.insert(notice)),
+                Signal::LookAgain => changes.anything = true,
+            }
+            signal = match self.0.try_recv() {
+                Ok(signal) => signal,
+                Err(broadcast::error::TryRecvError::Lagged(_)) => Signal::LookAgain,
+                Err(_) => return changes,
+            };
+        }
+    }
+
+    /// Waits for a change that `matters`, or for word that anything may have changed.
+    pub async fn until(&mut self, matters: impl Fn(&Notice) -> bool) {
+        while !self.next().await.touch(&matters) {}
+    }
+}
+
+#[derive(Clone)]
+struct Subscribers {
+    signals: broadcast::Sender<Signal>,
+    generation: Arc<AtomicU64>,
+}
+
+impl Subscribers {
+    fn tell(&self, signal: Signal) {
+        if let Signal::Notice(Notice { topic: Topic::Access | Topic::Run(_), .. }) = signal {
+            self.generation.fetch_add(1, Ordering::SeqCst);
+        }
+        // It fails only when nobody listens.
+        let _ = self.signals.send(signal);
+    }
+}
+
+pub(crate) struct Hub {
+    subscribers: Subscribers,
+    outbox: mpsc::UnboundedSender<Notice>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Payload {
+    from: u64,
+    notices: Vec<Notice>,
+}
+
+impl Hub {
+    pub fn start(db: &sea_orm::DatabaseConnection, closed: CancellationToken) -> Self {
+        let pool = db.get_postgres_connection_pool();
+        let subscribers =
+            Subscribers { signals: broadcast::channel(4096).0, generation: Arc::default() };
+        let (outbox, unsent) = mpsc::unbounded_channel();
+        let server = rand::random();
+        let (pool, heard) = (pool.clone(), subscribers.clone());
+        tokio::spawn(closed.run_until_cancelled_owned(async move {
+            tokio::join!(
+                relay(&pool, server, unsent),
+                listen(&pool, server, &heard),
+                remind(&heard)
+            )
+        }));
+        Self { subscribers, outbox }
+    }
+
+    pub fn subscribe(&self) -> Subscription {
+        Subscription(self.subscribers.signals.subscribe())
+    }
+
+    /// Call it only after the change has committed.
+    pub fn publish(&self, notice: Notice) {
+        self.subscribers.tell(Signal::Notice(notice));
+        // It fails only once the engine is closed.
+        let _ = self.outbox.send(notice);
+    }
+
+    /// Rises whenever this server learns that a caller's standing may have changed.
+    pub fn access_generation(&self) -> u64 {
+        self.subscribers.generation.load(Ordering::SeqCst)
+    }
+}
+
+async fn relay(pool: &PgPool, from: u64, mut unsent: mpsc::UnboundedReceiver<Notice>) {
+    let mut received = Vec::new();
+    while unsent.recv_many(&mut received, usize::MAX).await > 0 {
+        let distinct = Vec::from_iter(received.drain(..).collect::<HashSet<_>>());
+        for notices in distinct.chunks(NOTICES_A_PAYLOAD) {
+            let payload =
+                serde_json::json!(Payload { from, notices: notices.to_vec() }).to_string();
+            let sent = sqlx::query("SELECT pg_notify($1, $2)")
+                .bind(CHANNEL)
+                .bind(payload)
+                .execute(pool)
+                .await;
+            if let Err(cause) = sent {
+                tracing::debug!(%cause, "Other servers were not told of a change");
+            }
+        }
+        tokio::time::sleep(RELAY_REST).await;
+    }
+}
+
+async fn listen(pool: &PgPool, server: u64, subscribers: &Subscribers) {
+    loop {
+        if let Err(cause) = listen_while_connected(pool, server, subscribers).await {
+            tracing::debug!(%cause, "Cannot listen to other servers");
+            tokio::time::sleep(Duration::from_millis(500)).await;
+        }
+    }
+}
+
+async fn listen_while_connected(
+    pool: &PgPool,
+    server: u64,
+    subscribers: &Subscribers,
+) -> sqlx::Result<()> {
+    let mut listener = PgListener::connect_with(pool).await?;
+    listener.eager_reconnect(false);
+    listener.listen(CHANNEL).await?;
+    subscribers.tell(Signal::LookAgain);
+    // `recv` would reconnect in silence, and hide that notices were missed.
+    while let Some(message) = listener.try_recv().await? {
+        match serde_json::from_str::<Payload>(message.payload()) {
+            Ok(payload) if payload.from == server => {}
+            Ok(payload) => payload
+                .notices
+                .into_iter()
+                .for_each(|notice| subscribers.tell(Signal::Notice(notice))),
+            Err(_) => subscribers.tell(Signal::LookAgain),
+        }
+    }
+    Ok(())
+}
+
+async fn remind(subscribers: &Subscribers) {
+    loop {
+        tokio::time::sleep(LOOK_AGAIN_EVERY).await;
+        subscribers.tell(Signal::LookAgain);
+    }
+}

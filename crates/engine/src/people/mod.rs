@@ -1,0 +1,6 @@
+//! Users, workspaces and signing in.
+
+mod local;
+mod passwords;
+
+pub use local::Local;

@@ -1,0 +1,159 @@
+//! A change, its audit entries and its request key commit together. Its notices follow.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use muster_model::access::{Actor, ActorKind};
+use muster_model::notices::{Notice, Topic};
+use muster_model::{Error, Result, WorkspaceId};
+use sea_orm::{
+    ActiveValue::Set, ConnectionTrait, DatabaseTransaction, EntityTrait, TransactionTrait,
+};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use crate::database::Mutex;
+use crate::leased::LEASE;
+use crate::request_keys::RequestKey;
+use crate::tables::audit_entries;
+use crate::{Caller, Engine};
+
+/// An open transaction. Dropping it changes nothing.
+///
+/// While one is open, read through its `tx` and never through the pool: enough requests that each
+/// held one connection and wanted a second would block each other.
+pub(crate) struct Write {
+    pub tx: DatabaseTransaction,
+    pub workspace: WorkspaceId,
+    pub actor: Actor,
+    pub engine: Engine,
+    request: Option<RequestKey>,
+    topics: HashSet<Topic>,
+    entries: Vec<audit_entries::ActiveModel>,
+}
+
+pub(crate) enum Start<T> {
+    Fresh(Box<Write>),
+    /// The request took effect before, and this is what it passed to [`Write::commit`].
+    Resent(T),
+}
+
+/// One entry for the audit log. It must hold no secret and no item's content.
+#[derive(Default)]
+pub(crate) struct Audit {
+    /// A noun and a verb, such as `queue.changed`.
+    action: &'static str,
+    /// The name of what was changed.
+    subject: String,
+    before: Option<serde_json::Value>,
+    after: Option<serde_json::Value>,
+    reason: Option<String>,
+}
+
+impl Audit {
+    pub fn new(action: &'static str, subject: impl ToString) -> Self {
+        Self { action, subject: subject.to_string(), ..Self::default() }
+    }
+
+    pub fn before(self, state: &impl Serialize) -> Self {
+        Self { before: serde_json::to_value(state).ok(), ..self }
+    }
+
+    pub fn after(self, state: &impl Serialize) -> Self {
+        Self { after: serde_json::to_value(state).ok(), ..self }
+    }
+
+    pub fn reason(self, reason: Option<String>) -> Self {
+        Self { reason, ..self }
+    }
+}
+
+impl Engine {
+    /// Begins the write that a caller asked for, unless its key shows that it is a resend.
+    pub(crate) async fn write<T: DeserializeOwned>(&self, caller: &Caller) -> Result<Start<T>> {
+        let mut write = self.write_as(caller.workspace(), caller.actor().clone()).await?;
+        if let Some(request) = caller.request() {
+            // A resend that overlaps its original waits here for the outcome.
+            let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&request.key);
+            write.tx.execute_raw(Mutex::RequestKey.lock(hash.cast_signed())).await?;
+            if let Some(answer) = request.recall(&write.tx).await? {
+                return Ok(Start::Resent(answer));
+            }
+            write.request = Some(request.clone());
+        }
+        Ok(Start::Fresh(Box::new(write)))
+    }
+
+    /// Begins a write of Muster's own, such as a step of the worker.
+    pub(crate) async fn own_write(&self, workspace: WorkspaceId) -> Result<Write> {
+        self.write_as(workspace, Actor::system("Muster")).await
+    }
+
+    pub(crate) async fn write_as(&self, workspace: WorkspaceId, actor: Actor) -> Result<Write> {
+        Ok(Write {
+            tx: self.db.begin().await?,
+            workspace,
+            actor,
+            engine: self.clone(),
+            request: None,
+            topics: HashSet::new(),
+            entries: Vec::new(),
+        })
+    }
+}
+
+impl Write {
+    pub fn notify(&mut self, topic: Topic) {
+        self.topics.insert(topic);
+    }
+
+    pub fn audit(&mut self, entry: Audit) {
+        self.audit_as(&self.actor.clone(), entry);
+    }
+
+    /// What runs and agents do is their daily work, which the audit log leaves out.
+    pub fn audit_as(&mut self, actor: &Actor, entry: Audit) {
+        if matches!(actor.kind, ActorKind::Run | ActorKind::Agent) {
+            return;
+        }
+        self.entries.push(audit_entries::ActiveModel {
+            workspace_id: Set(self.workspace),
+            actor: Set(json!(actor)),
+            action: Set(entry.action.to_owned()),
+            subject: Set(entry.subject),
+            before: Set(entry.before),
+            after: Set(entry.after),
+            reason: Set(entry.reason),
+            ..Default::default()
+        });
+    }
+
+    /// `answer` is what a resend gets back as [`Start::Resent`]: ids, never content or tokens.
+    pub async fn commit(self, answer: &(impl Serialize + Sync)) -> Result<()> {
+        let Self { tx, workspace, engine, request, topics, entries, .. } = self;
+        if let Some(request) = request {
+            request.remember(&tx, serde_json::to_string(answer).map_err(Error::internal)?).await?;
+        }
+        // A statement takes at most 65,535 values.
+        for entries in entries.chunks(5_000) {
+            audit_entries::Entity::insert_many(entries.to_vec())
+                .exec_without_returning(&tx)
+                .await?;
+        }
+        let changes_access = topics.contains(&Topic::Access);
+        // A task of its own, so that a caller who leaves during the commit loses no notice.
+        let commit = tokio::spawn(async move {
+            let committed = tx.commit().await;
+            for topic in topics {
+                engine.shared.hub.publish(Notice { workspace, topic });
+            }
+            committed
+        });
+        commit.await.map_err(Error::internal)??;
+        if changes_access {
+            tokio::time::sleep(LEASE).await;
+        }
+        Ok(())
+    }
+}

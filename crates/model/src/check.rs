@@ -1,0 +1,134 @@
+//! Checks on single fields, shared by forms and the server. Each error names its field.
+
+use std::ops::RangeInclusive;
+
+use chrono::{Datelike, SubsecRound};
+
+use crate::{Code, DateTime, Error, Result, limits};
+
+/// A trimmed name that can stand as one segment of a URL's path.
+pub fn name(field: &str, value: &str, most_chars: usize) -> Result<String> {
+    let value = value.trim();
+    filled(field, value, most_chars)?;
+    if value.chars().any(char::is_control) {
+        let detail = format!("{} may not contain control characters.", label(field));
+        return Err(Error::invalid(field, detail));
+    }
+    // Browsers and HTTP clients resolve these two, even when they are percent-encoded.
+    if value == "." || value == ".." {
+        return Err(Error::invalid(field, format!("{} may not be “{value}”.", label(field))));
+    }
+    Ok(value.to_owned())
+}
+
+/// Text that may not be empty.
+pub fn filled(field: &str, value: &str, most_chars: usize) -> Result<()> {
+    if value.is_empty() {
+        return Err(Error::invalid(field, format!("{} is required.", label(field))));
+    }
+    text(field, value, most_chars)
+}
+
+/// Text that Postgres can store.
+pub fn text(field: &str, value: &str, most_chars: usize) -> Result<()> {
+    if value.chars().nth(most_chars).is_some() {
+        let detail = format!("{} may have at most {most_chars} characters.", label(field));
+        return Err(Error { limit: Some(most_chars as u64), ..Error::invalid(field, detail) });
+    }
+    if value.contains('\0') {
+        let detail = format!("{} may not contain the NUL character.", label(field));
+        return Err(Error::invalid(field, detail));
+    }
+    Ok(())
+}
+
+/// Optional text, for which empty means none.
+pub fn optional(field: &str, value: Option<String>, most_chars: usize) -> Result<Option<String>> {
+    text(field, value.as_deref().unwrap_or_default(), most_chars)?;
+    Ok(value.filter(|value| !value.is_empty()))
+}
+
+/// Trimmed tags, each once.
+pub fn tags(values: &[String]) -> Result<Vec<String>> {
+    if values.len() > limits::TAGS {
+        let detail = format!("There may be at most {} tags.", limits::TAGS);
+        return Err(Error::too_large(limits::TAGS, detail).in_field("tags"));
+    }
+    let mut tags: Vec<String> = Vec::new();
+    for tag in values.iter().map(|tag| tag.trim()) {
+        text("tags", tag, limits::TAG_CHARS)?;
+        if !tag.is_empty() && !tags.iter().any(|seen| seen == tag) {
+            tags.push(tag.to_owned());
+        }
+    }
+    Ok(tags)
+}
+
+pub fn range<T: PartialOrd + std::fmt::Display>(
+    field: &str,
+    value: T,
+    bounds: RangeInclusive<T>,
+) -> Result<T> {
+    if bounds.contains(&value) {
+        return Ok(value);
+    }
+    let detail = format!("{} must be from {} to {}.", label(field), bounds.start(), bounds.end());
+    Err(Error::invalid(field, detail))
+}
+
+pub fn duration_ms(field: &str, value: i64, least: i64) -> Result<i64> {
+    range(field, value, least..=limits::DURATION_MS)
+}
+
+/// A time as Postgres will return it: to the microsecond, and with no leap second.
+pub fn time(field: &str, value: DateTime) -> Result<DateTime> {
+    DateTime::from_timestamp_micros(value.trunc_subsecs(6).timestamp_micros())
+        .filter(|time| (1..=9999).contains(&time.year()))
+        .ok_or_else(|| {
+            Error::invalid(field, format!("{} must be in the years 1 to 9999.", label(field)))
+        })
+}
+
+pub fn optional_time(field: &str, value: Option<DateTime>) -> Result<Option<DateTime>> {
+    value.map(|value| time(field, value)).transpose()
+}
+
+/// Refuses an edit that was made to an older revision than the stored one.
+pub fn revision(edited: Option<i64>, stored: i64) -> Result<()> {
+    if edited.is_none_or(|edited| edited == stored) {
+        return Ok(());
+    }
+    let detail =
+        "Someone else changed this in the meantime. Load it again, then repeat your change.";
+    Err(Error::new(Code::Conflict, detail).in_field("revision"))
+}
+
+/// `max_attempts` reads "Max attempts" at the start of a sentence.
+fn label(field: &str) -> String {
+    let mut label = field.replace('_', " ");
+    if let Some(first) = label.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    label
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_trimmed_and_measured_in_characters() {
+        assert_eq!(name("name", "  請求書 A/B ", 7).unwrap(), "請求書 A/B");
+        for refused in ["", "  ", "..", "a\nb", "a\0b", "12345678"] {
+            assert_eq!(name("name", refused, 7).unwrap_err().field.unwrap(), "name");
+        }
+    }
+
+    #[test]
+    fn times_are_cut_to_what_postgres_keeps() {
+        let at = |text: &str| text.parse::<DateTime>().unwrap();
+        let kept = time("until", at("2027-01-02T03:04:05.123456789Z")).unwrap();
+        assert_eq!(kept, at("2027-01-02T03:04:05.123456Z"));
+        assert!(time("until", at("+10000-01-01T00:00:00Z")).is_err());
+    }
+}

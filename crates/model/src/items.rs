@@ -1,0 +1,307 @@
+//! Items, and the requests that act on them.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::access::Actor;
+use crate::{Code, DateTime, Error, ItemId, Json, Result, check, limits, present};
+
+pub const NORMAL_PRIORITY: i32 = 2;
+
+words! {
+    pub enum Status { New, InProgress, Processed, Failed, Abandoned }
+}
+
+words! {
+    pub enum LockKind { Read, Write }
+}
+
+words! {
+    pub enum FailureKind {
+        /// The item itself is at fault, so trying again cannot help.
+        Business,
+        Technical,
+    }
+}
+
+words! {
+    pub enum ErrorKind {
+        Business,
+        Technical,
+        /// Its run ended, or was overruled, without reporting.
+        Lost,
+        /// Its stored content could not be opened.
+        Damaged,
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Item {
+    pub id: ItemId,
+    pub queue: String,
+    pub data: Json,
+    pub reference: Option<String>,
+    pub tags: Vec<String>,
+    pub priority: i32,
+    pub status: Status,
+    pub progress: Option<String>,
+    /// The number of its latest claim, from 1. It never repeats.
+    pub attempt: i32,
+    pub attempts_used: i32,
+    pub max_attempts: i32,
+    pub not_before: Option<DateTime>,
+    pub deadline: Option<DateTime>,
+    pub output: Json,
+    pub error: Option<ItemError>,
+    pub read_lock: Option<ItemLock>,
+    pub write_lock: Option<ItemLock>,
+    pub created_at: DateTime,
+    pub updated_at: DateTime,
+    /// Rises with every change that moves `updated_at`.
+    pub revision: i64,
+    /// Set when `data` and `output` are null because the caller may not see them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub content_withheld: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ItemError {
+    pub kind: ErrorKind,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ItemLock {
+    pub owner: Actor,
+    pub since: DateTime,
+    pub until: Option<DateTime>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct NewItem {
+    pub data: Json,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// Higher goes first. Low, normal and high are 1, 2 and 3.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priority: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_before: Option<DateTime>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<DateTime>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_attempts: Option<i32>,
+}
+
+impl NewItem {
+    pub fn checked(self) -> Result<Self> {
+        self.data.check("data", limits::DATA_BYTES)?;
+        Ok(Self {
+            reference: check::optional("reference", self.reference, limits::KEY_CHARS)?,
+            tags: check::tags(&self.tags)?,
+            not_before: check::optional_time("not_before", self.not_before)?,
+            deadline: check::optional_time("deadline", self.deadline)?,
+            max_attempts: checked_attempts(self.max_attempts)?,
+            ..self
+        })
+    }
+}
+
+fn checked_attempts(attempts: Option<i32>) -> Result<Option<i32>> {
+    attempts
+        .map(|attempts| check::range("max_attempts", attempts, 1..=limits::ATTEMPTS))
+        .transpose()
+}
+
+/// An absent field keeps its value, and null clears it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ItemChange {
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub data: Option<Json>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub reference: Option<Option<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tags: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priority: Option<i32>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub not_before: Option<Option<DateTime>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<Option<DateTime>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_attempts: Option<i32>,
+    /// The revision that was edited.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<i64>,
+}
+
+impl ItemChange {
+    pub fn checked(self) -> Result<Self> {
+        if let Some(data) = &self.data {
+            data.check("data", limits::DATA_BYTES)?;
+        }
+        let reference = |value| check::optional("reference", value, limits::KEY_CHARS);
+        Ok(Self {
+            reference: self.reference.map(reference).transpose()?,
+            tags: self.tags.as_deref().map(check::tags).transpose()?,
+            not_before: self
+                .not_before
+                .map(|at| check::optional_time("not_before", at))
+                .transpose()?,
+            deadline: self.deadline.map(|at| check::optional_time("deadline", at)).transpose()?,
+            max_attempts: checked_attempts(self.max_attempts)?,
+            ..self
+        })
+    }
+}
+
+words! {
+    #[derive(Default)]
+    pub enum BulkMode {
+        #[default]
+        AllOrNothing,
+        Each,
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BulkAdd {
+    pub items: Vec<NewItem>,
+    #[serde(default)]
+    pub mode: BulkMode,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct BulkAdded {
+    /// One for each item sent, in order.
+    pub items: Vec<Added>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(untagged)]
+pub enum Added {
+    Item { id: ItemId },
+    Refused { code: Code, detail: String },
+}
+
+impl From<Result<ItemId>> for Added {
+    fn from(result: Result<ItemId>) -> Self {
+        match result {
+            Ok(id) => Self::Item { id },
+            Err(Error { code, detail, .. }) => Self::Refused { code, detail },
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Complete {
+    /// Required for an item in progress. Without it, the item must be new.
+    pub attempt: Option<i32>,
+    pub output: Json,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Fail {
+    /// Required for an item in progress. Without it, the item must be new.
+    pub attempt: Option<i32>,
+    pub kind: FailureKind,
+    #[serde(default)]
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Postpone {
+    pub attempt: Option<i32>,
+    pub until: DateTime,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Progress {
+    pub attempt: Option<i32>,
+    pub text: String,
+}
+
+/// A person's verdict on a failed or abandoned item.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Resolve {
+    /// `processed` or `failed`.
+    pub status: Status,
+    pub note: Option<String>,
+}
+
+/// How a request meets someone else's lock.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct LockOptions {
+    /// How long to wait for it to go: 0 or absent is not at all, -1 for ever.
+    pub timeout_ms: Option<i64>,
+    /// Overrule it. Only for people.
+    pub force: bool,
+    /// For the history and the audit log.
+    pub reason: Option<String>,
+    /// When taking a lock: keep it until this time, even past the end of the run.
+    pub until: Option<DateTime>,
+}
+
+words! {
+    pub enum EventKind {
+        Added,
+        Edited,
+        Claimed,
+        Completed,
+        Failed,
+        Postponed,
+        Abandoned,
+        /// Its run was lost, and the queue retries such items.
+        Requeued,
+        Retried,
+        Resolved,
+        Locked,
+        Unlocked,
+        /// A result that came after its attempt was over, and was refused.
+        LateResult,
+        FileAttached,
+        FileRemoved,
+    }
+}
+
+/// One entry of an item's history.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Event {
+    pub at: DateTime,
+    pub kind: EventKind,
+    pub actor: Actor,
+    pub attempt: Option<i32>,
+    pub detail: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Attempt {
+    pub number: i32,
+    pub run: Actor,
+    /// Whether that run lives, and so may still be working on the item.
+    pub run_alive: bool,
+    pub started_at: DateTime,
+    /// What ended it; null while it lasts.
+    pub end: Option<Event>,
+    /// The last result that the run sent after the attempt was over.
+    pub late_result: Option<Event>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AttachedFile {
+    pub name: String,
+    pub bytes: i64,
+    pub attached_at: DateTime,
+}

@@ -1,0 +1,94 @@
+//! Users' JSON, kept as the text that they sent, so long numbers and key order survive.
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use crate::{Error, Result, limits};
+
+/// Any JSON value.
+///
+/// Serde cannot buffer it, so keep it out of flattened structs and of untagged or internally
+/// tagged enums.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(transparent)]
+#[schema(value_type = Value)]
+pub struct Json(Box<RawValue>);
+
+impl Json {
+    pub fn parse(text: String) -> serde_json::Result<Self> {
+        RawValue::from_string(text).map(Self)
+    }
+
+    pub fn from_value(value: &impl Serialize) -> serde_json::Result<Self> {
+        serde_json::value::to_raw_value(value).map(Self)
+    }
+
+    pub fn as_str(&self) -> &str {
+        self.0.get()
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.as_str() == "null"
+    }
+
+    /// Checks the limits on size and nesting.
+    pub fn check(&self, field: &str, most_bytes: usize) -> Result<()> {
+        let bytes = self.as_str().len();
+        let error = if bytes > most_bytes {
+            let detail = format!("The {field} has {bytes} bytes, and the limit is {most_bytes}.");
+            Error::too_large(most_bytes, detail)
+        } else if self.nests_deeper_than(limits::NESTING) {
+            let detail = format!("The {field} may nest at most {} levels deep.", limits::NESTING);
+            Error::too_large(limits::NESTING, detail)
+        } else {
+            return Ok(());
+        };
+        Err(error.in_field(field))
+    }
+
+    // Parsing would do, but it refuses numbers such as 1e999, which must pass unchanged.
+    fn nests_deeper_than(&self, most: usize) -> bool {
+        let (mut depth, mut in_string) = (0, false);
+        let mut bytes = self.as_str().bytes();
+        while let Some(byte) = bytes.next() {
+            match byte {
+                b'\\' => drop(bytes.next()),
+                b'"' => in_string = !in_string,
+                b'[' | b'{' if !in_string && depth == most => return true,
+                b'[' | b'{' if !in_string => depth += 1,
+                b']' | b'}' if !in_string => depth -= 1,
+                _ => {}
+            }
+        }
+        false
+    }
+}
+
+impl PartialEq for Json {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
+/// For the fields of a PATCH, where `null` is a value and only an absent field means no change.
+pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn nested(levels: usize, core: &str) -> Json {
+        Json::parse(format!("{}{core}{}", "[".repeat(levels), "]".repeat(levels))).unwrap()
+    }
+
+    #[test]
+    fn nesting_counts_brackets_outside_strings() {
+        assert!(nested(64, r#""\"[[{", "\\", 1e999"#).check("data", 1000).is_ok());
+        assert_eq!(nested(64, r#""\\", {}"#).check("data", 1000).unwrap_err().limit, Some(64));
+    }
+}

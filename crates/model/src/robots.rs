@@ -1,0 +1,1 @@
+//! Robots, their versions and their packages.

@@ -1,0 +1,71 @@
+//! A database for one test, on the Postgres that `MUSTER_TEST_POSTGRES` names.
+
+use std::time::Duration;
+
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use url::Url;
+
+/// Dropped with its value.
+pub struct TestDatabase {
+    name: String,
+    url: String,
+}
+
+fn cluster_url() -> String {
+    std::env::var("MUSTER_TEST_POSTGRES")
+        .expect("MUSTER_TEST_POSTGRES should name a Postgres; scripts/test starts one and sets it")
+}
+
+async fn execute(url: &str, sql: String) -> sqlx::Result<()> {
+    let mut connection = PgConnection::connect(url).await?;
+    sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut connection).await?;
+    connection.close().await
+}
+
+impl TestDatabase {
+    pub async fn create() -> Self {
+        let name = format!("muster_test_{}", uuid::Uuid::now_v7().simple());
+        execute(&cluster_url(), format!("CREATE DATABASE {name}")).await.unwrap();
+        let mut url = Url::parse(&cluster_url()).unwrap();
+        url.set_path(&name);
+        Self { name, url: url.into() }
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    pub async fn connect(&self) -> PgConnection {
+        PgConnection::connect(&self.url).await.unwrap()
+    }
+
+    pub async fn execute(&self, sql: &str) {
+        execute(&self.url, sql.to_owned()).await.unwrap();
+    }
+
+    /// Sets the database's clock this far ahead of the real one, and wakes every server's loops.
+    pub async fn set_clock_ahead(&self, ahead: Duration) {
+        self.execute(&format!(
+            "CREATE OR REPLACE FUNCTION clock() RETURNS timestamptz LANGUAGE sql VOLATILE
+             AS $$ SELECT clock_timestamp() + interval '{} milliseconds' $$;
+             NOTIFY muster",
+            ahead.as_millis()
+        ))
+        .await;
+    }
+}
+
+impl Drop for TestDatabase {
+    fn drop(&mut self) {
+        let sql = format!("DROP DATABASE {} WITH (FORCE)", self.name);
+        // The test's own runtime cannot be blocked on.
+        let dropping = std::thread::spawn(move || {
+            let runtime =
+                tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+            runtime.block_on(execute(&cluster_url(), sql))
+        });
+        if let Ok(Err(cause)) = dropping.join() {
+            eprintln!("{} was not dropped: {cause}", self.name);
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! What Muster's tests share: a private database, a server on it, and signed-in callers.
+
+#![expect(clippy::unwrap_used, reason = "only tests call this, and a panic is how they fail")]
+
+mod api;
+mod database;
+mod server;
+
+use std::fmt::Debug;
+use std::time::{Duration, Instant};
+
+pub use api::{Api, Reply};
+pub use database::TestDatabase;
+pub use server::TestServer;
+
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Looks until what it sees is `wanted`, and returns that. On giving up it prints what it last saw.
+pub async fn eventually<T: Debug>(
+    mut look: impl AsyncFnMut() -> T,
+    wanted: impl Fn(&T) -> bool,
+) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        let seen = look().await;
+        if wanted(&seen) {
+            return seen;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting; last saw {seen:#?}");
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}

@@ -1,0 +1,79 @@
+//! A real server, with its worker but no console, inside the test's process.
+
+use std::sync::Arc;
+
+use muster_engine::{Engine, MasterKey, Settings};
+use muster_model::access::Role;
+use muster_model::people::DEFAULT_WORKSPACE;
+use tokio::net::TcpListener;
+use tokio::task::JoinHandle;
+
+use crate::{Api, TestDatabase};
+
+pub struct TestServer {
+    pub engine: Engine,
+    pub url: String,
+    /// An admin of the default workspace, with the login `admin`.
+    pub admin: Api,
+    pub database: Arc<TestDatabase>,
+    adjust: fn(&mut Settings),
+    serving: JoinHandle<std::io::Result<()>>,
+}
+
+impl TestServer {
+    pub async fn start() -> Self {
+        Self::start_with(|_| {}).await
+    }
+
+    pub async fn start_with(adjust: fn(&mut Settings)) -> Self {
+        let mut server = Self::on(Arc::new(TestDatabase::create().await), "", adjust).await;
+        server.admin = server.user("admin", Role::Admin).await;
+        server
+    }
+
+    /// A second server on the same database.
+    pub async fn sibling(&self) -> Self {
+        Self::on(self.database.clone(), self.admin.token(), self.adjust).await
+    }
+
+    /// Stops this server, and starts another on its database.
+    pub async fn restart(self) -> Self {
+        self.engine.stop_waiting();
+        self.serving.await.unwrap().unwrap();
+        self.engine.close().await;
+        Self::on(self.database, self.admin.token(), self.adjust).await
+    }
+
+    /// Adds a member of the default workspace, and calls with their token.
+    pub async fn user(&self, login: &str, role: Role) -> Api {
+        self.user_in(DEFAULT_WORKSPACE, login, role).await
+    }
+
+    /// Like [`Self::user`], in a workspace that is created if need be.
+    pub async fn user_in(&self, workspace: &str, login: &str, role: Role) -> Api {
+        let create =
+            "INSERT INTO workspaces (name, name_key) VALUES ($1, $1) ON CONFLICT DO NOTHING";
+        sqlx::query(create)
+            .bind(workspace)
+            .execute(&mut self.database.connect().await)
+            .await
+            .unwrap();
+        let local = self.engine.local(workspace).await.unwrap();
+        local.add_user(login, role, None, None).await.unwrap();
+        Api::new(&self.url, &local.token(login).await.unwrap())
+    }
+
+    async fn on(database: Arc<TestDatabase>, admin_token: &str, adjust: fn(&mut Settings)) -> Self {
+        let mut settings = Settings::new(database.url().into(), MasterKey::from_bytes(&[7; 32]));
+        adjust(&mut settings);
+        let engine = Engine::start(settings).await.unwrap();
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let serving = tokio::spawn(muster_server::serve(
+            engine.clone(),
+            listener,
+            muster_server::api_router(&engine),
+        ));
+        Self { engine, admin: Api::new(&url, admin_token), url, database, serving, adjust }
+    }
+}

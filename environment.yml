@@ -1,0 +1,11 @@
+# The toolchain that the scripts install when the machine has none that fits.
+channels:
+  - conda-forge
+dependencies:
+  - rust=1.96.0
+  - rust-std-wasm32-unknown-unknown=1.96.0
+  - rust-std-x86_64-pc-windows-msvc=1.96.0
+  - postgresql=18
+  - nodejs=24
+  - binaryen
+  - uv

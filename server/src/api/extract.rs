@@ -1,0 +1,140 @@
+//! Unpacking requests. Whatever is wrong with one becomes a problem that names the cause.
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::request::Parts;
+use axum::http::{Method, header};
+use muster_engine::{Caller, Engine};
+use muster_model::{Code, Error, limits};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::problem::{Answer, Problem};
+
+/// The engine, the caller and the JSON body. It is every handler's last argument, because the
+/// request's key covers its body.
+pub(super) struct Call<T = Nothing>(pub Engine, pub Caller, pub T);
+
+/// The body of a request that takes none: absent, or `{}`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Nothing {}
+
+impl<T: DeserializeOwned> FromRequest<Engine> for Call<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, engine: &Engine) -> Answer<Self> {
+        let Upload(engine, caller, bytes) =
+            Upload::<{ limits::CALL_BYTES }>::from_request(request, engine).await?;
+        Ok(Self(engine, caller, parse(if bytes.is_empty() { b"{}" } else { &bytes })?))
+    }
+}
+
+/// Like [`Call`], for a body of raw bytes.
+pub(super) struct Upload<const MOST_BYTES: usize>(pub Engine, pub Caller, pub Bytes);
+
+impl<const MOST_BYTES: usize> FromRequest<Engine> for Upload<MOST_BYTES> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, engine: &Engine) -> Answer<Self> {
+        let (parts, body) = request.into_parts();
+        let caller = authenticate(engine, &parts).await?;
+        let bytes = read(body, MOST_BYTES).await?;
+        let caller = keyed(engine, caller, &parts, &bytes)?;
+        Ok(Self(engine.clone(), caller, bytes))
+    }
+}
+
+pub(super) async fn authenticate(engine: &Engine, parts: &Parts) -> Result<Caller, Error> {
+    let value = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+    match value.and_then(|value| value.split_once(' ')) {
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
+            engine.authenticate(token.trim()).await
+        }
+        _ => Err(Error::new(
+            Code::Unauthenticated,
+            "Send a token, as `Authorization: Bearer TOKEN`.",
+        )),
+    }
+}
+
+/// Attaches the request's `Idempotency-Key`, if it has one. `body` may be a digest of the body.
+pub(super) fn keyed(
+    engine: &Engine,
+    caller: Caller,
+    parts: &Parts,
+    body: &[u8],
+) -> Result<Caller, Error> {
+    let Some(key) = parts.headers.get("idempotency-key").filter(|_| parts.method != Method::GET)
+    else {
+        return Ok(caller);
+    };
+    let key = key
+        .to_str()
+        .map_err(|_| Error::invalid("Idempotency-Key", "The key must be printable ASCII."))?;
+    let target = parts.uri.path_and_query().map_or("", |target| target.as_str());
+    engine.keyed(caller, key, &[parts.method.as_str().as_bytes(), target.as_bytes(), body])
+}
+
+async fn read(body: axum::body::Body, most_bytes: usize) -> Result<Bytes, Error> {
+    axum::body::to_bytes(body, most_bytes).await.map_err(|failure| {
+        if failure.into_inner().is::<http_body_util::LengthLimitError>() {
+            let detail = format!("This request's body may be at most {} MiB.", most_bytes >> 20);
+            Error::too_large(most_bytes, detail)
+        } else {
+            Error::invalid("body", "The request's body was cut off. Send it again.")
+        }
+    })
+}
+
+fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
+    // Tracking the path costs time, so it is done only to explain a failure.
+    serde_json::from_slice(bytes).map_err(|error| {
+        if !error.is_data() {
+            return Error::invalid("body", format!("The body is not valid JSON: {error}."));
+        }
+        match serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(
+            bytes,
+        )) {
+            Err(traced) => misfit(&traced),
+            Ok(_) => Error::invalid("body", format!("The body does not fit: {error}.")),
+        }
+    })
+}
+
+fn misfit(error: &serde_path_to_error::Error<impl std::fmt::Display>) -> Error {
+    let cause = error.inner().to_string();
+    let missing = cause.strip_prefix("missing field `").and_then(|rest| rest.split('`').next());
+    let field = match (error.path().iter().len(), missing) {
+        (0, missing) => missing.unwrap_or("body").to_owned(),
+        (_, Some(missing)) => format!("{}.{missing}", error.path()),
+        (_, None) => error.path().to_string(),
+    };
+    Error::invalid(&field, format!("Correct `{field}`: {cause}."))
+}
+
+/// The query string. A field that is a list may be repeated.
+pub(super) struct Query<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequestParts<Engine> for Query<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Engine) -> Answer<Self> {
+        let query = serde_html_form::Deserializer::from_bytes(
+            parts.uri.query().unwrap_or_default().as_bytes(),
+        );
+        Ok(Self(serde_path_to_error::deserialize(query).map_err(|error| misfit(&error))?))
+    }
+}
+
+/// The path's parameters. One that cannot be read names nothing that exists.
+pub(super) struct Path<T>(pub T);
+
+impl<T: DeserializeOwned + Send> FromRequestParts<Engine> for Path<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Answer<Self> {
+        let path = axum::extract::Path::from_request_parts(parts, engine).await;
+        Ok(Self(path.map_err(|_| Error::not_found("such id or name"))?.0))
+    }
+}

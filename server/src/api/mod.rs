@@ -1,0 +1,74 @@
+//! The HTTP API. A handler only unpacks a request, calls the engine, and packs its answer.
+
+mod extract;
+mod launching;
+mod people;
+mod problem;
+mod uipath;
+
+use axum::Router;
+use axum::extract::State;
+use muster_engine::Engine;
+use muster_model::Error;
+use tower_http::catch_panic::CatchPanicLayer;
+use utoipa::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{ContentBuilder, Ref, ResponseBuilder};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_swagger_ui::{Config, SwaggerUi};
+
+use problem::{Answer, Problem};
+
+const PREFIX: &str = "/api/v1";
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "Muster",
+        description = "Bodies are JSON, times are RFC 3339 and durations are milliseconds. The token decides \
+                       the workspace. Any write may carry an `Idempotency-Key` header, which makes it safe to resend."
+    ),
+    components(schemas(problem::ProblemBody)),
+    security(("token" = []))
+)]
+struct Reference;
+
+fn routes() -> OpenApiRouter<Engine> {
+    OpenApiRouter::new().merge(launching::routes()).merge(people::routes())
+}
+
+pub(crate) fn router() -> Router<Engine> {
+    let unknown = async || Problem::from(Error::not_found("such route in the API. See /api/docs"));
+    let routes = routes().fallback(unknown).layer(CatchPanicLayer::custom(problem::from_panic));
+    let (router, reference) =
+        OpenApiRouter::with_openapi(Reference::openapi()).nest(PREFIX, routes).split_for_parts();
+    // The default validator is a service on another host.
+    let browser = SwaggerUi::new("/api/docs").config(Config::default().validator_url("none"));
+    router
+        .merge(uipath::router())
+        .merge(browser.url("/api/v1/openapi.json", with_shared_parts(reference)))
+}
+
+/// Adds what is true of every operation: its token, and how it refuses.
+fn with_shared_parts(mut reference: utoipa::openapi::OpenApi) -> utoipa::openapi::OpenApi {
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    reference.components.get_or_insert_default().add_security_scheme("token", bearer);
+    let content = ContentBuilder::new().schema(Some(Ref::from_schema_name("Problem"))).build();
+    let refusal = ResponseBuilder::new()
+        .description("A refusal")
+        .content(problem::MEDIA_TYPE, content)
+        .build();
+    for path in reference.paths.paths.values_mut() {
+        let operations =
+            [&mut path.get, &mut path.post, &mut path.put, &mut path.patch, &mut path.delete];
+        for operation in operations.into_iter().flatten() {
+            operation.responses.responses.insert("default".to_owned(), refusal.clone().into());
+        }
+    }
+    reference
+}
+
+pub(crate) async fn health(State(engine): State<Engine>) -> Answer<&'static str> {
+    engine.check_health().await?;
+    Ok("ok\n")
+}

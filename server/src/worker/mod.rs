@@ -1,0 +1,87 @@
+//! The loops that act without being asked. Every server runs them all; the database keeps two
+//! from doing the same thing. Each is one step of the engine, called again and again.
+
+mod launching;
+mod people;
+
+use std::time::Duration;
+
+use muster_engine::{Changes, Engine};
+use muster_model::Result;
+use muster_model::notices::Notice;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until};
+
+const AFTER_FAILURE: Duration = Duration::from_secs(1);
+const HOUSEKEEPING: Duration = Duration::from_secs(60);
+
+pub(crate) fn start(engine: &Engine) -> JoinSet<()> {
+    let mut loops = Loops { engine, tasks: JoinSet::new() };
+    loops.spawn("key pruner", nothing, |engine, _| async move {
+        engine.prune_request_keys().await.map(housekeeping)
+    });
+    launching::start(&mut loops);
+    people::start(&mut loops);
+    loops.tasks
+}
+
+fn nothing(_: &Notice) -> bool {
+    false
+}
+
+fn housekeeping(more_left: bool) -> Option<Duration> {
+    Some(if more_left { Duration::ZERO } else { HOUSEKEEPING })
+}
+
+struct Loops<'a> {
+    engine: &'a Engine,
+    tasks: JoinSet<()>,
+}
+
+impl Loops<'_> {
+    /// Runs `step` now, then whenever a notice `matters` or the rest that it returned is over.
+    /// The step is given the notices that matter, and `anything` when it should look at everything.
+    fn spawn<F: Future<Output = Result<Option<Duration>>> + Send>(
+        &mut self,
+        duty: &'static str,
+        matters: fn(&Notice) -> bool,
+        step: impl Fn(Engine, Changes) -> F + Send + 'static,
+    ) {
+        let engine = self.engine.clone();
+        let mut subscription = engine.subscribe();
+        let everything = || Changes { anything: true, ..Changes::default() };
+        let repeat = {
+            let engine = engine.clone();
+            async move {
+                let mut changes = everything();
+                loop {
+                    let rest = match step(engine.clone(), changes).await {
+                        Ok(rest) => rest.unwrap_or(HOUSEKEEPING),
+                        Err(cause) => {
+                            tracing::warn!(%cause, "The {duty} failed, and will try again");
+                            tokio::time::sleep(AFTER_FAILURE).await;
+                            Duration::ZERO
+                        }
+                    };
+                    let rested = Instant::now() + rest.min(HOUSEKEEPING);
+                    changes = loop {
+                        let mut heard = tokio::select! {
+                            heard = subscription.next() => heard,
+                            () = sleep_until(rested) => everything(),
+                        };
+                        heard.notices.retain(matters);
+                        if heard.touch(matters) {
+                            break heard;
+                        }
+                    };
+                }
+            }
+        };
+        self.tasks.spawn(async move {
+            tokio::select! {
+                () = engine.stopping() => {}
+                () = repeat => {}
+            }
+        });
+    }
+}

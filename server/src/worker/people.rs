@@ -1,0 +1,3 @@
+use super::Loops;
+
+pub(super) fn start(_loops: &mut Loops) {}

@@ -1,0 +1,1 @@
+//! Robots, hosts, runs, agents, launch conditions, schedules and alerts.

@@ -1,0 +1,1 @@
+//! Users, workspaces, members, tokens and the audit log.
