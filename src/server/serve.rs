@@ -1,0 +1,133 @@
+//! `muster serve`.
+
+use std::io::ErrorKind;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail};
+use clap::builder::BoolishValueParser;
+use muster_engine::Engine;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio_util::sync::CancellationToken;
+use url::Url;
+
+use super::storage::StorageOptions;
+use crate::signals;
+
+/// How long requests in flight get to finish, so that a stalled upload cannot hold up a stop.
+const FINISHING: Duration = Duration::from_secs(10);
+/// Connections not yet accepted. After a restart, every agent and robot returns at once.
+const BACKLOG: u32 = 4096;
+
+/// Run the server: the console, the API and the worker
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  muster serve
+  muster serve --listen 0.0.0.0:8080 --public-url https://muster.example.com
+  MUSTER_DATABASE_URL=postgres://muster@db/muster muster serve")]
+pub struct Serve {
+    #[command(flatten)]
+    address: AddressOptions,
+    /// How long a run outlives its agent's last sign of life, from 1,000
+    #[arg(long, env = "MUSTER_RUN_LEASE_MS", value_name = "MS", default_value_t = 90_000)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1_000..=86_400_000))]
+    run_lease_ms: u64,
+    /// Let alerts go to private, loopback and link-local addresses
+    #[arg(long, env = "MUSTER_ALLOW_PRIVATE_WEBHOOKS", value_parser = BoolishValueParser::new())]
+    allow_private_webhooks: bool,
+    #[command(flatten)]
+    storage: StorageOptions,
+}
+
+#[derive(clap::Args)]
+pub struct AddressOptions {
+    /// The address and port to listen on; port 0 takes any that is free
+    #[arg(long, env = "MUSTER_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    listen: String,
+    /// What people type to reach the server, for the links that it prints and sends [default: the
+    /// address that it listens on]
+    #[arg(long, env = "MUSTER_PUBLIC_URL", value_name = "URL", value_parser = origin)]
+    public_url: Option<Url>,
+}
+
+/// A port that is Muster's, on which nothing is served yet.
+pub struct Bound {
+    listener: TcpListener,
+    /// How programs on this machine reach it.
+    pub local_url: Url,
+    pub public_url: Url,
+}
+
+impl Serve {
+    pub async fn run(self) -> Result<()> {
+        let stop = signals::stop_requested()?;
+        let bound = self.address.bind().await?;
+        let storage = self.storage.open(|settings| {
+            settings.run_lease = Duration::from_millis(self.run_lease_ms);
+            settings.allow_private_webhooks = self.allow_private_webhooks;
+        });
+        let storage = storage.await?;
+        let engine = storage.engine.clone();
+        let serving = async {
+            println!("Muster is listening on {}", bound.local_url.origin().ascii_serialization());
+            bound.serve(engine, stop).await
+        };
+        storage.during(serving).await
+    }
+}
+
+impl AddressOptions {
+    pub async fn bind(self) -> Result<Bound> {
+        let listen = &self.listen;
+        let address = tokio::net::lookup_host(listen).await.ok().and_then(|mut all| all.next());
+        let Some(address) = address else {
+            bail!("Cannot listen on “{listen}”: give an address and a port, like 127.0.0.1:8080.");
+        };
+        let listener = listen_on(address).map_err(|cause| match cause.kind() {
+            ErrorKind::AddrInUse => anyhow!(
+                "Another program is already listening on {listen}: stop it, or choose another \
+                 port with --listen."
+            ),
+            _ => anyhow!("Cannot listen on {listen}: {cause}."),
+        })?;
+        let local_url = match listener.local_addr()? {
+            any if any.ip().is_unspecified() => format!("http://localhost:{}", any.port()),
+            one => format!("http://{one}"),
+        };
+        let local_url = Url::parse(&local_url)?;
+        let public_url = self.public_url.unwrap_or_else(|| local_url.clone());
+        Ok(Bound { listener, local_url, public_url })
+    }
+}
+
+impl Bound {
+    pub async fn serve(self, engine: Engine, stop: CancellationToken) -> Result<()> {
+        let router = muster_server::api_router(&engine);
+        let mut serving = tokio::spawn(muster_server::serve(engine.clone(), self.listener, router));
+        if let Some(served) = stop.run_until_cancelled(&mut serving).await {
+            return Ok(served??);
+        }
+        engine.stop_waiting();
+        match tokio::time::timeout(FINISHING, serving).await {
+            Ok(served) => served??,
+            Err(_) => tracing::warn!("Stopping although some requests have not finished"),
+        }
+        Ok(())
+    }
+}
+
+fn listen_on(address: SocketAddr) -> std::io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
+
+fn origin(text: &str) -> Result<Url, &'static str> {
+    let is_origin = |url: &Url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.as_str() == format!("{}/", url.origin().ascii_serialization())
+    };
+    let url = Url::parse(text).ok().filter(is_origin);
+    url.ok_or("give a scheme and a host but no path, like https://muster.example.com")
+}
