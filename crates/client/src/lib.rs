@@ -14,6 +14,7 @@
 mod failure;
 mod pages;
 mod path;
+pub mod python;
 mod request;
 
 use std::time::Duration;
