@@ -21,6 +21,8 @@ CREATE TABLE users (
     login_key text COLLATE "C" NOT NULL,
     full_name text NOT NULL,
     password_hash text,
+    -- A session is good while this is what it was at sign-in, so raising it ends them all.
+    session_epoch bigint NOT NULL DEFAULT 1,
     server_admin boolean NOT NULL DEFAULT false,
     disabled boolean NOT NULL DEFAULT false,
     revision bigint NOT NULL DEFAULT 1,
@@ -35,6 +37,29 @@ CREATE TABLE members (
     user_id bigint NOT NULL REFERENCES users ON DELETE CASCADE,
     role text NOT NULL CHECK (role IN ('viewer', 'operator', 'developer', 'admin')),
     PRIMARY KEY (workspace_id, user_id)
+);
+
+-- Sessions and links are found by the hash of their secret, so a copy of the database opens none.
+CREATE TABLE sessions (
+    hash bytea PRIMARY KEY,
+    data jsonb NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT clock(),
+    used_at timestamptz NOT NULL DEFAULT clock()
+);
+
+CREATE TABLE sign_in_links (
+    hash bytea PRIMARY KEY,
+    -- Null for a link that creates the first server admin.
+    user_id bigint REFERENCES users ON DELETE CASCADE,
+    expires_at timestamptz NOT NULL DEFAULT clock() + interval '24 hours'
+);
+
+-- Tries since the last success, for logins that exist and those that do not alike. The login is
+-- hashed under the master key, because people type passwords into the wrong field.
+CREATE TABLE sign_in_tries (
+    hash bytea PRIMARY KEY,
+    tries integer NOT NULL DEFAULT 1,
+    at timestamptz NOT NULL DEFAULT clock()
 );
 
 CREATE TABLE audit_entries (

@@ -1,3 +1,9 @@
-use super::Loops;
+//! Housekeeping for signing in.
 
-pub(super) fn start(_loops: &mut Loops) {}
+use super::{Loops, housekeeping, nothing};
+
+pub(super) fn start(loops: &mut Loops) {
+    loops.spawn("session pruner", nothing, |engine, _| async move {
+        engine.prune_sign_ins().await.map(|()| housekeeping(false))
+    });
+}

@@ -1,16 +1,14 @@
 //! What someone at the server's machine may do. Reaching the database is their credential.
 
 use muster_model::access::{Actor, Role};
-use muster_model::{Error, Result, UserId, WorkspaceId, check, limits};
-use sea_orm::{ActiveModelTrait, ActiveValue::Set, ColumnTrait, EntityTrait, QueryFilter};
-use secrecy::SecretString;
-use serde_json::json;
+use muster_model::people::{NewUser, Password, UserChange};
+use muster_model::{Error, Result, UserId, WorkspaceId};
+use secrecy::{ExposeSecret, SecretString};
 
-use super::passwords;
+use super::{links, members, passwords, take_turn, users, workspaces};
+use crate::Engine;
 use crate::access::tokens::{self, Bearer};
-use crate::tables::{members, users, workspaces};
 use crate::write::{Audit, Write};
-use crate::{Engine, names};
 
 pub struct Local<'a> {
     engine: &'a Engine,
@@ -19,15 +17,15 @@ pub struct Local<'a> {
 
 impl Engine {
     pub async fn local(&self, workspace: &str) -> Result<Local<'_>> {
-        let named = workspaces::Entity::find()
-            .filter(workspaces::Column::NameKey.eq(names::key(workspace)));
         let missing = || Error::not_found(format_args!("workspace named “{workspace}”"));
-        Ok(Local { engine: self, workspace: named.one(&self.db).await?.ok_or_else(missing)?.id })
+        let found = workspaces::find(&self.db, workspace).await?.ok_or_else(missing)?;
+        Ok(Local { engine: self, workspace: found.id })
     }
 }
 
 impl Local<'_> {
-    /// Without a password the user can hold tokens but cannot sign in.
+    /// Without a password the user can hold tokens but cannot sign in. An admin who is added while
+    /// there is no server admin becomes one.
     pub async fn add_user(
         &self,
         login: &str,
@@ -35,56 +33,60 @@ impl Local<'_> {
         full_name: Option<&str>,
         password: Option<SecretString>,
     ) -> Result<UserId> {
-        let login = check::name("login", login, limits::NAME_CHARS)?;
-        let full_name = check::name("full_name", full_name.unwrap_or(&login), limits::NAME_CHARS)?;
-        let password_hash = match password {
-            Some(password) => Some(passwords::hash(password).await?),
-            None => None,
+        let mut user = NewUser {
+            login: login.to_owned(),
+            full_name: full_name.map(str::to_owned),
+            password: password.as_ref().map(exposed),
+            server_admin: false,
+            role: Some(role),
         };
+        let hash = users::hash_of(&user).await?;
         let mut write = self.write().await?;
-        if find_user(&write, &login).await?.is_some() {
-            return Err(Error::duplicate_name("user", &login));
-        }
-        let user = users::ActiveModel {
-            login_key: Set(names::key(&login)),
-            login: Set(login.clone()),
-            full_name: Set(full_name),
-            password_hash: Set(password_hash),
-            ..Default::default()
-        };
-        let user = user.insert(&write.tx).await?;
-        let member = members::ActiveModel {
-            workspace_id: Set(self.workspace),
-            user_id: Set(user.id),
-            role: Set(role),
-        };
-        member.insert(&write.tx).await?;
-        write.audit(Audit::new("user.added", login).after(&json!({ "role": role })));
+        take_turn(&write).await?;
+        user.server_admin = role == Role::Admin && !users::any_server_admin(&write.tx).await?;
+        let user = users::insert(&mut write, &user, hash).await?;
         write.commit(&()).await?;
         Ok(user.id)
+    }
+
+    pub async fn has_user(&self, login: &str) -> Result<bool> {
+        Ok(users::find(&self.engine.db, login).await?.is_some())
+    }
+
+    /// Also ends the user's sessions.
+    pub async fn set_password(&self, login: &str, password: SecretString) -> Result<()> {
+        let hash = passwords::hash(&exposed(&password)).await?;
+        let mut write = self.write().await?;
+        users::update(&mut write, login, &UserChange::default(), Some(hash)).await?;
+        write.commit(&()).await
     }
 
     /// A new personal token.
     pub async fn token(&self, login: &str) -> Result<String> {
         let mut write = self.write().await?;
-        let user = find_user(&write, login).await?;
-        let user = user.ok_or_else(|| Error::not_found(format_args!("user named “{login}”")))?;
+        let user = users::named(&write.tx, login).await?;
+        if user.disabled || members::role_of(&write.tx, self.workspace, user.id).await?.is_none() {
+            let detail =
+                format!("“{login}” is disabled or not a member, so a token would not work.");
+            return Err(Error::forbidden(detail));
+        }
         let minted = tokens::mint(&write, Bearer::User(user.id), "Command line", None).await?;
         write.audit(Audit::new("token.created", user.login));
         write.commit(&()).await?;
         Ok(minted.token(self.engine))
     }
 
-    async fn write(&self) -> Result<Write> {
+    /// The path of a page that signs the user in, once and within a day.
+    pub async fn sign_in_link(&self, login: &str) -> Result<String> {
+        let user = users::named(&self.engine.db, login).await?;
+        Ok(format!("/login/link?code={}", links::issue(&self.engine.db, Some(user.id)).await?))
+    }
+
+    pub(super) async fn write(&self) -> Result<Write> {
         self.engine.write_as(self.workspace, Actor::system("The server's command line")).await
     }
 }
 
-async fn find_user(write: &Write, login: &str) -> Result<Option<users::Model>> {
-    let named = users::Column::LoginKey.eq(names::key(login));
-    Ok(users::Entity::find()
-        .filter(named)
-        .filter(users::Column::ServiceOf.is_null())
-        .one(&write.tx)
-        .await?)
+fn exposed(password: &SecretString) -> Password {
+    Password(password.expose_secret().to_owned())
 }

@@ -11,6 +11,7 @@ pub struct Model {
     pub login_key: String,
     pub full_name: String,
     pub password_hash: Option<String>,
+    pub session_epoch: i64,
     pub server_admin: bool,
     pub disabled: bool,
     pub revision: i64,

@@ -1,8 +1,11 @@
 //! Users, workspaces, members, tokens and the audit log.
 
+mod users;
+mod workspace;
+
 use muster_engine::Engine;
 use utoipa_axum::router::OpenApiRouter;
 
 pub(super) fn routes() -> OpenApiRouter<Engine> {
-    OpenApiRouter::new()
+    users::routes().merge(workspace::routes())
 }

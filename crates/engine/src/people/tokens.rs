@@ -1,0 +1,101 @@
+//! The tokens of people and service accounts.
+
+use muster_model::access::{Action, Actor, ActorKind};
+use muster_model::notices::Topic;
+use muster_model::people::{IssuedToken, NewToken, Token, TokenQuery};
+use muster_model::{Error, Page, Paging, Result, TokenId, check, limits};
+use sea_orm::ActiveValue::Set;
+use sea_orm::{ActiveModelTrait, ColumnTrait, EntityTrait, Order, QueryFilter, Select};
+use serde_json::json;
+
+use super::service_accounts;
+use crate::access::tokens::{Bearer, Minted, mint};
+use crate::tables::tokens::{ActiveModel, Column, Entity};
+use crate::tables::users;
+use crate::write::{Audit, Start};
+use crate::{Caller, Engine, database, paging};
+
+impl Engine {
+    /// Those that are not revoked, newest first.
+    pub async fn tokens(&self, caller: &Caller, query: TokenQuery) -> Result<Page<Token>> {
+        caller.require(if query.all { Action::Administer } else { Action::View })?;
+        let paging = Paging { limit: query.limit, cursor: query.cursor };
+        let select = standing(caller, query.all);
+        let page =
+            paging::fetch(&self.db, select, &paging, (Column::Id, Order::Desc), |row| row.id)
+                .await?;
+        let owners = users::Column::Id.is_in(page.items.iter().filter_map(|row| row.user_id));
+        let owners = users::Entity::find().filter(owners).all(&self.db).await?;
+        let items = page.items.into_iter().filter_map(|row| {
+            let user = owners.iter().find(|user| Some(user.id) == row.user_id)?;
+            let kind =
+                if user.service_of.is_some() { ActorKind::ServiceAccount } else { ActorKind::User };
+            let owner = Actor { kind, id: user.id.0, name: user.full_name.clone() };
+            Some(Token {
+                id: row.id,
+                name: row.name,
+                owner,
+                created_at: row.created_at,
+                expires_at: row.expires_at,
+            })
+        });
+        Ok(Page { items: items.collect(), next: page.next })
+    }
+
+    pub async fn create_token(&self, caller: &Caller, new: NewToken) -> Result<IssuedToken> {
+        let (owner, owner_name) = match &new.service_account {
+            Some(name) => {
+                caller.require(Action::Administer)?;
+                let account = service_accounts::named(&self.db, caller.workspace(), name).await?;
+                (account.id, account.name)
+            }
+            None => self.calling_person(caller).await.map(|user| (user.id, user.login))?,
+        };
+        let name = check::name("name", &new.name, limits::NAME_CHARS)?;
+        let expires_at = check::optional_time("expires_at", new.expires_at)?;
+        let minted: Minted = match self.write(caller).await? {
+            Start::Resent(minted) => minted,
+            Start::Fresh(mut write) => {
+                let now = database::now(&write.tx).await?;
+                if expires_at.is_some_and(|end| end <= now) {
+                    return Err(Error::invalid("expires_at", "The expiry must be in the future."));
+                }
+                let minted = mint(&write, Bearer::User(owner), &name, expires_at).await?;
+                let after = json!({ "owner": owner_name, "expires_at": expires_at });
+                write.audit(Audit::new("token.created", name).after(&after));
+                write.notify(Topic::Access);
+                write.commit(&minted).await?;
+                minted
+            }
+        };
+        Ok(IssuedToken { id: minted.id, token: minted.token(self) })
+    }
+
+    /// One's own, or for an admin anyone's.
+    pub async fn revoke_token(&self, caller: &Caller, id: TokenId) -> Result<()> {
+        caller.require(Action::View)?;
+        let Start::Fresh(mut write) = self.write::<()>(caller).await? else { return Ok(()) };
+        let visible = standing(caller, caller.standing().may(Action::Administer));
+        let token = visible.filter(Column::Id.eq(id)).one(&write.tx).await?;
+        let token = token.ok_or_else(|| Error::not_found(format_args!("token {id}")))?;
+        let now = database::now(&write.tx).await?;
+        ActiveModel { id: Set(id), revoked_at: Set(Some(now)), ..Default::default() }
+            .update(&write.tx)
+            .await?;
+        let before = json!({ "id": id, "expires_at": token.expires_at });
+        write.audit(Audit::new("token.revoked", token.name).before(&before));
+        write.notify(Topic::Access);
+        write.commit(&()).await
+    }
+}
+
+fn standing(caller: &Caller, everyones: bool) -> Select<Entity> {
+    Entity::find()
+        .filter(Column::WorkspaceId.eq(caller.workspace()))
+        .filter(Column::RevokedAt.is_null())
+        .filter(if everyones {
+            Column::UserId.is_not_null()
+        } else {
+            Column::UserId.eq(caller.actor().id)
+        })
+}
