@@ -102,7 +102,9 @@ impl AddressOptions {
 
 impl Bound {
     pub async fn serve(self, engine: Engine, stop: CancellationToken) -> Result<()> {
-        let router = muster_server::api_router(&engine);
+        let assets = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
+        let console = muster_server::console::router(&engine, assets, &self.public_url);
+        let router = muster_server::api_router(&engine).merge(console);
         let mut serving = tokio::spawn(muster_server::serve(engine.clone(), self.listener, router));
         if let Some(served) = stop.run_until_cancelled(&mut serving).await {
             return Ok(served??);

@@ -1,0 +1,78 @@
+//! The audit log.
+
+use muster_model::Json;
+use muster_model::people::AuditEntry;
+
+use crate::pages::prelude::*;
+
+server_functions! { |engine, caller|
+    "audit_log" fn audit_log(query: Query) -> Page<AuditEntry> {
+        let Paging { limit, cursor } = query.paging();
+        engine.audit_log(caller, muster_model::people::AuditQuery { search: query.text("search"), limit, cursor }).await?
+    }
+}
+
+pub fn tab() -> AnyView {
+    live(audit_log, |data| {
+        let address = use_address();
+        let row = |entry: &AuditEntry| {
+            let changes = changes(entry);
+            let gist = changes
+                .iter()
+                .map(|[field, ..]| field.replace('_', " "))
+                .collect::<Vec<_>>()
+                .join(", ");
+            let edited = entry.before.is_some() && entry.after.is_some();
+            row![entry.id;
+                [moment(entry.at)], [text(&entry.actor)], [text(sentence(&entry.action))],
+                [stack([text(&entry.subject).strong(), muted(gist).when(edited), entry.reason.as_ref().map_or(Bit::Nothing, muted)])],
+                [button("Details", on(entry, details)).when(!changes.is_empty())],
+            ]
+        };
+        parts([
+            arranged("filters", [search("search", "Search the log")]),
+            Table::new(
+                "Audit log",
+                &[column("When"), column("Who"), column("Action"), wide("Subject"), ACTIONS],
+            )
+            .empty(
+                "Nothing has changed yet",
+                "Every change that a person or a service account makes will be here.",
+            )
+            .filtered(move || !address.value("search").is_empty())
+            .rows(move || data.read().items.iter().map(row).collect()),
+            pager(move || data.read().next.clone()),
+        ])
+    })
+}
+
+/// Each field that differs, with its value before and after.
+fn changes(entry: &AuditEntry) -> Vec<[String; 3]> {
+    let fields = |json: &Option<Json>| json.as_ref().map(leaves).unwrap_or_default();
+    let (before, after) = (fields(&entry.before), fields(&entry.after));
+    let value = |side: &[(String, String)], name: &str| {
+        side.iter()
+            .find(|(field, _)| field == name)
+            .map(|(_, value)| value.clone())
+            .unwrap_or_default()
+    };
+    let names: std::collections::BTreeSet<_> =
+        before.iter().chain(&after).map(|(name, _)| name).collect();
+    let changes =
+        names.into_iter().map(|name| [name.clone(), value(&before, name), value(&after, name)]);
+    changes.filter(|[name, before, after]| before != after && name != "revision").collect()
+}
+
+fn details(entry: AuditEntry) {
+    let changes = changes(&entry);
+    let table = move |_| {
+        let changes = changes.clone();
+        let row = |[field, before, after]: &[String; 3]| row![field; [code(field)], [text(before)], [text(after)]];
+        Table::new("Changes", &[column("Field"), column("Before"), column("After")])
+            .rows(move || changes.iter().map(row).collect())
+    };
+    Dialog::new(format!("{}: {}", sentence(&entry.action), entry.subject))
+        .wide()
+        .content(table)
+        .open();
+}

@@ -1,0 +1,79 @@
+//! Administration: of the workspace for its admins, and of the server for server admins.
+
+mod audit;
+mod members;
+mod server;
+mod service_accounts;
+
+use muster_model::Error;
+
+use super::prelude::*;
+use super::tokens;
+
+#[derive(Clone, Copy)]
+pub struct Tab {
+    key: &'static str,
+    title: &'static str,
+    for_server_admins: bool,
+    content: fn() -> AnyView,
+}
+
+const fn tab(
+    key: &'static str,
+    title: &'static str,
+    for_server_admins: bool,
+    content: fn() -> AnyView,
+) -> Tab {
+    Tab { key, title, for_server_admins, content }
+}
+
+const TABS: &[Tab] = &[
+    tab("members", "Members", false, members::tab),
+    tab("service-accounts", "Service accounts", false, service_accounts::tab),
+    tab("tokens", "Tokens", false, || live(|query| tokens::tokens(true, query), tokens::table)),
+    tab("audit-log", "Audit log", false, audit::tab),
+    tab("users", "Users", true, server::users_tab),
+    tab("workspaces", "Workspaces", true, server::workspaces_tab),
+];
+
+/// Those that the viewer may open.
+pub fn open_tabs() -> Vec<Tab> {
+    let server_admin = boot(|boot| boot.profile.user.server_admin);
+    TABS.iter()
+        .copied()
+        .filter(|tab| if tab.for_server_admins { server_admin } else { may(Action::Administer) })
+        .collect()
+}
+
+/// An empty `key` opens the first tab.
+pub fn page(key: String) -> AnyView {
+    let offered = open_tabs();
+    let Some(open) = offered.iter().find(|tab| tab.key == key || key.is_empty()) else {
+        if key.is_empty() || TABS.iter().any(|tab| tab.key == key) {
+            return dead_end(&Error::forbidden("This page is for admins. Ask one."));
+        }
+        return super::no_such_page();
+    };
+    let links =
+        offered.iter().map(|tab| (tab.title, paths::to("/admin/") + tab.key, tab.key == open.key));
+    parts([Header::new("Administration").view(), tabs(links), (open.content)()])
+}
+
+/// What a tab is for, and its buttons.
+fn intro(about: &'static str, actions: fn() -> Vec<Bit>) -> AnyView {
+    arranged("section-head", [paragraph("muted", about), toolbar(actions)])
+}
+
+fn role_field(form: Form, options: Options) -> AnyView {
+    let hint = "Viewers read. Operators also handle items, locks and runs. Developers also change queues, \
+                robots and conditions. Admins do everything.";
+    form.field("role", "Role").hint(hint).select(options)
+}
+
+fn standing(disabled: bool) -> Bit {
+    if disabled { badge(Tone::Plain, "Disabled") } else { badge(Tone::Good, "Active") }
+}
+
+fn switch_label(disabled: bool) -> &'static str {
+    if disabled { "Enable" } else { "Disable" }
+}

@@ -1,0 +1,169 @@
+//! The server's users and workspaces.
+
+use muster_model::access::Role;
+use muster_model::people::{NewUser, NewWorkspace, Password, User, UserChange, Workspace};
+
+use super::{intro, role_field, standing, switch_label};
+use crate::pages::prelude::*;
+
+server_functions! { |engine, caller|
+    "users" fn users(query: Query) -> Page<User> { engine.users(caller, &query.paging()).await? }
+    "create_user" fn create_user(user: NewUser) { engine.create_user(caller, user).await?; }
+    "change_user" fn change_user(login: String, change: UserChange) { engine.change_user(caller, &login, change).await?; }
+    "workspaces" fn workspaces(query: Query) -> Page<Workspace> { engine.workspaces(caller, &query.paging()).await? }
+    "create_workspace" fn create_workspace(workspace: NewWorkspace) -> String { engine.create_workspace(caller, workspace).await?.name }
+}
+
+pub fn users_tab() -> AnyView {
+    live(users, |data| {
+        let row = |user: &User| {
+            row![user.id;
+                [text(&user.full_name).strong(), text("Server admin").class("tag").when(user.server_admin)],
+                [text(&user.login)], [standing(user.disabled)], [relative(user.created_at)],
+                [
+                    button("Edit", on(user, edit)),
+                    button("Reset password", on(user, reset_password)),
+                    button(switch_label(user.disabled), on(user, switch)),
+                ],
+            ]
+        };
+        parts([
+            intro("Everyone who can sign in to this server.", || {
+                vec![button("Create user", new_user).primary()]
+            }),
+            Table::new(
+                "Users",
+                &[wide("Name"), column("Login"), column("State"), column("Created"), ACTIONS],
+            )
+            .rows(move || data.read().items.iter().map(row).collect()),
+            pager(move || data.read().next.clone()),
+        ])
+    })
+}
+
+fn server_admin_field(form: Form) -> AnyView {
+    form.field("server_admin", "Server admin")
+        .hint("Creates workspaces and users, and resets passwords.")
+        .check()
+}
+
+fn new_user() {
+    let fields = |form: Form| {
+        parts([
+            form.field("full_name", "Full name").text(),
+            form.field("login", "Login").text(),
+            form.field("password", "Password").password("new-password"),
+            only_if(
+                || may(Action::Administer),
+                move || role_field(form, or_none("None in this workspace", variants::<Role>())),
+            ),
+            server_admin_field(form),
+        ])
+    };
+    let role = if may(Action::Administer) { "viewer" } else { "" };
+    Dialog::new("Create a user").values(values!["role" => role]).content(fields).ask(
+        "Create",
+        (),
+        |(), form| {
+            create_user(NewUser {
+                login: form.get("login"),
+                full_name: form.optional("full_name"),
+                password: Some(Password(form.get("password"))),
+                server_admin: form.flag("server_admin"),
+                role: form.choice("role").ok(),
+            })
+        },
+    );
+}
+
+fn edit(user: User) {
+    Dialog::new(format!("Edit {}", user.login))
+        .values(values!["full_name" => user.full_name, "server_admin" => user.server_admin])
+        .content(|form| {
+            parts([form.field("full_name", "Full name").text(), server_admin_field(form)])
+        })
+        .ask("Save", user, |user, form| {
+            let (full_name, server_admin) =
+                (Some(form.get("full_name")), Some(form.flag("server_admin")));
+            change_user(
+                user.login,
+                UserChange {
+                    full_name,
+                    server_admin,
+                    revision: Some(user.revision),
+                    ..Default::default()
+                },
+            )
+        });
+}
+
+fn reset_password(user: User) {
+    Dialog::new(format!("Reset the password of {}", user.full_name))
+        .says("This signs them out everywhere. Their tokens keep working.")
+        .content(|form| form.field("password", "New password").password("new-password"))
+        .ask("Reset password", user.login, |login, form| {
+            change_user(
+                login,
+                UserChange { password: Some(Password(form.get("password"))), ..Default::default() },
+            )
+        });
+}
+
+fn switch(user: User) {
+    let change = UserChange { disabled: Some(!user.disabled), ..Default::default() };
+    if user.disabled {
+        return act(change_user(user.login, change));
+    }
+    Dialog::new(format!("Disable {}?", user.full_name))
+        .says("They are signed out at once, and their tokens stop working until they are enabled again.")
+        .dangerous()
+        .ask("Disable", (user.login, change), |(login, change), _| change_user(login, change));
+}
+
+pub fn workspaces_tab() -> AnyView {
+    live(workspaces, |data| {
+        let row = |workspace: &Workspace| {
+            let own = boot(|boot| {
+                boot.profile
+                    .memberships
+                    .iter()
+                    .find(|one| one.workspace.id == workspace.id)
+                    .map(|one| one.role)
+            });
+            row![workspace.id; [text(&workspace.name).strong()], [text(&workspace.time_zone)], [or_dash(own.map(sentence).map(text))]]
+        };
+        parts([
+            intro("Each team's queues, robots and hosts are invisible to the others.", || {
+                vec![button("Create workspace", new_workspace).primary()]
+            }),
+            Table::new(
+                "Workspaces",
+                &[wide("Workspace"), column("Time zone"), column("Your role")],
+            )
+            .rows(move || data.read().items.iter().map(row).collect()),
+            pager(move || data.read().next.clone()),
+        ])
+    })
+}
+
+pub fn zone_field(form: Form) -> AnyView {
+    form.field("time_zone", "Time zone")
+        .hint("Such as Europe/Berlin. Imported times that name no zone are in this one.")
+        .text()
+}
+
+fn new_workspace() {
+    Dialog::new("Create a workspace")
+        .says("You will be its first admin.")
+        .values(values!["time_zone" => "UTC"])
+        .content(|form| parts([form.field("name", "Name").text(), zone_field(form)]))
+        .ask("Create", (), |(), form| async move {
+            let name = create_workspace(NewWorkspace {
+                name: form.get("name"),
+                time_zone: form.optional("time_zone"),
+            })
+            .await?;
+            let _ = location().assign(&paths::workspace(&name));
+            Ok(())
+        });
+}

@@ -1,0 +1,86 @@
+//! The pages, and which address shows which.
+
+mod admin;
+mod profile;
+mod tokens;
+
+use std::str::FromStr;
+
+use icondata_core::Icon;
+use icondata_lu as icons;
+use leptos::prelude::*;
+use leptos_router::components::{FlatRoutes, Route};
+use leptos_router::hooks::use_params_map;
+use leptos_router::path;
+use muster_model::Error;
+
+use crate::ui::dead_end;
+
+/// What every page imports.
+mod prelude {
+    pub use icondata_lu as icons;
+    pub use leptos::prelude::*;
+    pub use muster_model::Page;
+    #[cfg(feature = "ssr")]
+    pub use muster_model::Paging;
+    pub use muster_model::access::Action;
+    pub use serde::{Deserialize, Serialize};
+
+    pub use crate::calls::Outcome;
+    pub use crate::console::{boot, go, may};
+    pub use crate::live::live;
+    pub use crate::paths;
+    pub use crate::query::{Query, use_address};
+    pub use crate::ui::*;
+}
+
+/// An entry of the navigation.
+pub struct Section {
+    pub title: &'static str,
+    pub icon: Icon,
+    pub path: &'static str,
+    /// The first segments of the paths that belong to it.
+    pub holds: &'static [&'static str],
+}
+
+pub fn sections() -> Vec<Section> {
+    let section = |title, icon, path, holds| Section { title, icon, path, holds };
+    let mut sections = vec![];
+    if !admin::open_tabs().is_empty() {
+        sections.push(section("Administration", icons::LuSettings, "/admin", &["admin"]));
+    }
+    sections
+}
+
+pub fn routes() -> AnyView {
+    view! {
+        <FlatRoutes fallback=no_such_page>
+            <Route path=path!("/w/:workspace") view=plain(profile::page) />
+            <Route path=path!("/w/:workspace/admin") view=plain(|| admin::page(String::new())) />
+            <Route path=path!("/w/:workspace/admin/:key") view=keyed(admin::page) />
+            <Route path=path!("/w/:workspace/profile") view=plain(profile::page) />
+        </FlatRoutes>
+    }
+    .into_any()
+}
+
+/// Gives all pages one type, so that the router is compiled once.
+fn plain(page: fn() -> AnyView) -> fn() -> AnyView {
+    page
+}
+
+/// A page for the thing that the path's `key` names, built anew for another.
+fn keyed<K: FromStr + 'static>(page: fn(K) -> AnyView) -> impl Fn() -> AnyView + Clone + Send {
+    move || for_key(Box::new(move |key| key.parse().map_or_else(|_| no_such_page(), page)))
+}
+
+fn for_key(page: Box<dyn Fn(String) -> AnyView + Send + Sync>) -> AnyView {
+    let params = use_params_map();
+    let key = Memo::new(move |_| params.read().get("key").unwrap_or_default());
+    let page = StoredValue::new(page);
+    view! { <For each=move || [key.get()] key=String::clone children=move |key| untrack(|| page.read_value()(key)) /> }.into_any()
+}
+
+fn no_such_page() -> AnyView {
+    dead_end(&Error::not_found("page at this address"))
+}

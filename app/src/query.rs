@@ -1,0 +1,105 @@
+//! The query string, where filters, sorting and paging live.
+
+use leptos::prelude::*;
+use leptos_router::hooks::use_location;
+use serde::{Deserialize, Serialize};
+
+use crate::paths::segment;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Query(Vec<(String, String)>);
+
+impl Query {
+    pub fn parse(text: &str) -> Self {
+        let mut pairs: Vec<(String, String)> = serde_html_form::from_str(text).unwrap_or_default();
+        pairs.retain(|(_, value)| !value.is_empty());
+        Self(pairs)
+    }
+
+    pub fn pairs(&self) -> &[(String, String)] {
+        &self.0
+    }
+
+    /// Empty if it is absent.
+    pub fn value(&self, name: &str) -> &str {
+        self.0.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
+    }
+
+    pub fn text(&self, name: &str) -> Option<String> {
+        Some(self.value(name).to_owned()).filter(|value| !value.is_empty())
+    }
+
+    pub fn without(mut self, names: &[&str]) -> Self {
+        self.0.retain(|(key, _)| !names.contains(&key.as_str()));
+        self
+    }
+
+    pub fn adding(mut self, name: &str, value: &str) -> Self {
+        if !value.is_empty() {
+            self.0.push((name.to_owned(), value.to_owned()));
+        }
+        self
+    }
+
+    /// A changed filter starts again from the first page.
+    pub fn with(self, name: &str, value: &str) -> Self {
+        self.without(&[name, "cursor"]).adding(name, value)
+    }
+
+    pub fn encoded(&self) -> String {
+        let pairs =
+            self.0.iter().map(|(key, value)| format!("{}={}", segment(key), segment(value)));
+        pairs.collect::<Vec<_>>().join("&")
+    }
+
+    /// As a request to the engine.
+    #[cfg(feature = "ssr")]
+    pub fn request<T: serde::de::DeserializeOwned>(&self) -> muster_model::Result<T> {
+        serde_html_form::from_str(&self.encoded()).map_err(|cause| {
+            let detail = format!("This address has a filter that cannot be used: {cause}.");
+            muster_model::Error::invalid("query", detail)
+        })
+    }
+
+    /// One screenful, from the query's cursor.
+    #[cfg(feature = "ssr")]
+    pub fn paging(&self) -> muster_model::Paging {
+        muster_model::Paging { limit: Some(50), cursor: self.text("cursor") }
+    }
+}
+
+/// The address of the page that is being built.
+#[derive(Clone, Copy)]
+pub struct Address {
+    path: StoredValue<String>,
+    pub query: Memo<Query>,
+}
+
+pub fn use_address() -> Address {
+    let location = use_location();
+    let path = StoredValue::new(location.pathname.get_untracked());
+    // While the page is being left, the location is already the next page's.
+    let query = Memo::new(move |before: Option<&Query>| match before {
+        Some(before) if location.pathname.get() != path.get_value() => before.clone(),
+        _ => Query::parse(&location.search.get()),
+    });
+    Address { path, query }
+}
+
+impl Address {
+    /// This page, with another query.
+    pub fn changed(self, change: impl FnOnce(Query) -> Query) -> String {
+        match change(self.query.get()).encoded() {
+            query if query.is_empty() => self.path.get_value(),
+            query => format!("{}?{query}", self.path.get_value()),
+        }
+    }
+
+    pub fn with(self, name: &str, value: &str) -> String {
+        self.changed(|query| query.with(name, value))
+    }
+
+    pub fn value(self, name: &str) -> String {
+        self.query.with(|query| query.value(name).to_owned())
+    }
+}

@@ -1,0 +1,147 @@
+//! The one modal window: a question, or a short form.
+
+use std::sync::Arc;
+
+use futures::future::LocalBoxFuture;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+
+use super::{Form, Values, button, paragraph, parts};
+use crate::calls::Outcome;
+use crate::console::console;
+
+type Sender = dyn Fn(Form) -> LocalBoxFuture<'static, Outcome> + Send + Sync;
+
+#[derive(Clone)]
+pub struct Dialog {
+    title: Arc<str>,
+    paragraphs: Vec<(&'static str, String)>,
+    values: Values,
+    content: Option<Arc<dyn Fn(Form) -> AnyView + Send + Sync>>,
+    confirm: Option<(String, Arc<Sender>)>,
+    dismiss: Option<&'static str>,
+    dangerous: bool,
+    wide: bool,
+}
+
+impl Dialog {
+    pub fn new(title: impl Into<Arc<str>>) -> Self {
+        Self {
+            title: title.into(),
+            paragraphs: Vec::new(),
+            values: Values::new(),
+            content: None,
+            confirm: None,
+            dismiss: None,
+            dangerous: false,
+            wide: false,
+        }
+    }
+
+    pub fn says(mut self, text: impl Into<String>) -> Self {
+        self.paragraphs.push(("", text.into()));
+        self
+    }
+
+    pub fn warns(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
+        self.paragraphs.extend(warnings.into_iter().map(|text| ("alert warning", text)));
+        self
+    }
+
+    pub fn values(self, values: Values) -> Self {
+        Self { values, ..self }
+    }
+
+    pub fn content(self, content: impl Fn(Form) -> AnyView + Send + Sync + 'static) -> Self {
+        Self { content: Some(Arc::new(content)), ..self }
+    }
+
+    pub fn dangerous(self) -> Self {
+        Self { dangerous: true, ..self }
+    }
+
+    pub fn wide(self) -> Self {
+        Self { wide: true, ..self }
+    }
+
+    /// The label of the button that closes it, where "Cancel" would be ambiguous.
+    pub fn dismiss(self, label: &'static str) -> Self {
+        Self { dismiss: Some(label), ..self }
+    }
+
+    /// Opens it with a button that calls `send`. It closes if that succeeds.
+    pub fn ask<T: Clone + Send + Sync + 'static, F: Future<Output = Outcome> + 'static>(
+        self,
+        label: impl Into<String>,
+        subject: T,
+        send: fn(T, Form) -> F,
+    ) {
+        let send: Arc<Sender> = Arc::new(move |form| Box::pin(send(subject.clone(), form)));
+        Self { confirm: Some((label.into(), send)), ..self }.open();
+    }
+
+    pub fn open(self) {
+        close_dialog();
+        console().dialog.set(Some(self));
+    }
+
+    fn view(self) -> AnyView {
+        let Self { title, paragraphs, values, content, confirm, dismiss, dangerous, wide } = self;
+        let form = Form::new("dialog", values);
+        let paragraphs = paragraphs.into_iter().map(|(class, text)| paragraph(class, text));
+        let content = parts(paragraphs.chain(content.map(|content| content(form))));
+        let dismiss = button(
+            dismiss.unwrap_or(if confirm.is_some() { "Cancel" } else { "Close" }),
+            close_dialog,
+        );
+        let (label, sender) = confirm.unzip();
+        let submit =
+            label.map(|label| (label, if dangerous { "button danger" } else { "button primary" }));
+        let own = title.clone();
+        let send = move || -> LocalBoxFuture<'static, Outcome> {
+            let (sender, own) = (sender.clone(), own.clone());
+            Box::pin(async move {
+                let Some(sender) = sender else { return Ok(()) };
+                sender(form).await?;
+                // Sending may have opened another.
+                if console().dialog.with_untracked(|open| {
+                    open.as_ref().is_some_and(|open| Arc::ptr_eq(&open.title, &own))
+                }) {
+                    close_dialog();
+                }
+                Ok(())
+            })
+        };
+        let element = NodeRef::<leptos::html::Dialog>::new();
+        element.on_load(|element| drop(element.show_modal()));
+        let cancel = move |event: web_sys::Event| {
+            // A file field sends this event too, when its chooser is dismissed.
+            if event.target() == event.current_target() {
+                close_dialog();
+            }
+        };
+        view! {
+            <dialog node_ref=element class:wide=wide aria-labelledby="dialog-heading" on:cancel=cancel>
+                <h2 id="dialog-heading">{title.to_string()}</h2>
+                {form.element(content, submit, vec![dismiss], Box::new(send))}
+            </dialog>
+        }
+        .into_any()
+    }
+}
+
+pub fn close_dialog() {
+    // Closing it, rather than only removing it, returns the focus to where it came from.
+    if let Ok(Some(open)) = document().query_selector("dialog") {
+        open.unchecked_into::<web_sys::HtmlDialogElement>().close();
+    }
+    console().dialog.set(None);
+}
+
+pub fn dialog_outlet() -> AnyView {
+    let open = console().dialog;
+    // Keyed, so that one dialog is never patched into the next.
+    let key = |dialog: &Dialog| dialog.title.as_ptr() as usize;
+    view! { <For each=move || open.get() key=key children=|dialog| untrack(|| dialog.view()) /> }
+        .into_any()
+}

@@ -1,0 +1,209 @@
+//! A form's fields. Each has a label, perhaps a hint, and room for its error.
+
+use leptos::prelude::*;
+use strum::VariantArray;
+
+use super::form::field_of;
+use super::{Form, sentence};
+
+/// Values and their titles.
+pub type Options = Vec<(String, String)>;
+
+/// One for each variant of an enum of words.
+pub fn variants<T: VariantArray + ToString>() -> Options {
+    T::VARIANTS.iter().map(|variant| (variant.to_string(), sentence(variant.to_string()))).collect()
+}
+
+/// Names that stand for themselves.
+pub fn named(names: impl IntoIterator<Item = String>) -> Options {
+    names.into_iter().map(|name| (name.clone(), name)).collect()
+}
+
+/// The same, after an option for none.
+pub fn or_none(title: &str, options: Options) -> Options {
+    [(String::new(), title.to_owned())].into_iter().chain(options).collect()
+}
+
+#[derive(Clone, Copy)]
+pub struct Field {
+    form: Form,
+    /// As the engine's errors name it.
+    name: StoredValue<String>,
+    label: StoredValue<String>,
+    hint: &'static str,
+    disabled: Signal<bool>,
+}
+
+impl Form {
+    pub fn field(self, name: &str, label: &str) -> Field {
+        self.fields.update_value(|fields| fields.extend([name.to_owned()]));
+        let (name, label) = (StoredValue::new(name.to_owned()), StoredValue::new(label.to_owned()));
+        Field { form: self, name, label, hint: "", disabled: false.into() }
+    }
+}
+
+impl Field {
+    pub fn hint(self, hint: &'static str) -> Self {
+        Self { hint, ..self }
+    }
+
+    pub fn disabled(self, disabled: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { disabled: Signal::derive(disabled), ..self }
+    }
+
+    pub fn text(self) -> AnyView {
+        self.input("text", "off")
+    }
+
+    pub fn number(self) -> AnyView {
+        self.input("number", "off")
+    }
+
+    pub fn time(self) -> AnyView {
+        self.input("datetime-local", "off")
+    }
+
+    /// `purpose` tells a password manager what it is.
+    pub fn password(self, purpose: &'static str) -> AnyView {
+        self.input("password", purpose)
+    }
+
+    fn input(self, kind: &'static str, purpose: &'static str) -> AnyView {
+        let value = self.value();
+        let input = view! {
+            <input
+                id=self.id() type=kind autocomplete=purpose disabled=self.disabled
+                step=(kind == "datetime-local").then_some("1")
+                aria-describedby=self.id() + "-note" aria-invalid=move || self.invalid()
+                value=value.get_untracked() prop:value=value on:input=move |event| self.set(event_target_value(&event))
+            />
+        };
+        self.around(input.into_any())
+    }
+
+    /// The text is only ever set as a property: the server would not escape it as a child.
+    pub fn area(self) -> AnyView {
+        let area = view! {
+            <textarea
+                id=self.id() rows="7" spellcheck="false"
+                aria-describedby=self.id() + "-note" aria-invalid=move || self.invalid()
+                prop:value=self.value() on:input=move |event| self.set(event_target_value(&event))
+            ></textarea>
+        };
+        self.around(area.into_any())
+    }
+
+    pub fn select(self, options: Options) -> AnyView {
+        let value = self.value();
+        let option = move |(own, title): (String, String)| {
+            let chosen = {
+                let own = own.clone();
+                move || value.with(|value| *value == own)
+            };
+            view! { <option value=own selected=untrack(&chosen) prop:selected=chosen>{title}</option> }
+        };
+        let select = view! {
+            <select
+                id=self.id() disabled=self.disabled
+                aria-describedby=self.id() + "-note" aria-invalid=move || self.invalid()
+                on:change=move |event| self.set(event_target_value(&event))
+            >
+                {options.into_iter().map(option).collect_view()}
+            </select>
+        };
+        self.around(select.into_any())
+    }
+
+    pub fn check(self) -> AnyView {
+        let value = self.value();
+        let ticked = Signal::derive(move || value.get() == "true");
+        let tick = tick_box(
+            self.label.get_value(),
+            ticked,
+            self.disabled,
+            Callback::new(move |on: bool| self.set(on.to_string())),
+        );
+        view! { <div class="field">{tick}{self.note()}</div> }.into_any()
+    }
+
+    /// Any number of the options, which [`Form::ticked`] reads.
+    pub fn checks(self, options: Options) -> AnyView {
+        let value = self.value();
+        let none =
+            options.is_empty().then(|| super::paragraph("muted", "There is nobody to choose yet."));
+        let option = move |(own, title): (String, String)| {
+            let own = StoredValue::new(own);
+            let toggle = move |on: bool| {
+                let (own, before) = (own.get_value(), value.get_untracked());
+                let others = before.lines().filter(|one| *one != own);
+                self.set(others.chain(on.then_some(own.as_str())).collect::<Vec<_>>().join("\n"));
+            };
+            let ticked =
+                Signal::derive(move || value.get().lines().any(|one| one == own.get_value()));
+            tick_box(title, ticked, self.disabled, Callback::new(toggle))
+        };
+        self.group(super::arranged("checks", options.into_iter().map(option).chain(none)))
+    }
+
+    /// For several controls under one label.
+    pub fn group(self, controls: AnyView) -> AnyView {
+        view! {
+            <fieldset class="field" id=self.id() tabindex="-1"><legend>{self.label.get_value()}</legend>{controls}{self.note()}</fieldset>
+        }
+        .into_any()
+    }
+
+    pub(super) fn around(self, control: AnyView) -> AnyView {
+        view! { <div class="field"><label for=self.id()>{self.label.get_value()}</label>{control}{self.note()}</div> }.into_any()
+    }
+
+    pub(super) fn id(self) -> String {
+        self.form.id(&self.name.read_value())
+    }
+
+    fn note(self) -> AnyView {
+        let text = move || self.error().unwrap_or_else(|| self.hint.to_owned());
+        view! {
+            <p id=self.id() + "-note" class="note" class:error=move || self.error().is_some() aria-live="polite"
+                hidden=move || self.hint.is_empty() && self.error().is_none()>{text}</p>
+        }
+        .into_any()
+    }
+
+    fn error(self) -> Option<String> {
+        self.form
+            .errors
+            .get()
+            .into_iter()
+            .find(|error| field_of(error) == Some(&self.name.read_value()))
+            .map(|error| error.detail)
+    }
+
+    fn invalid(self) -> Option<&'static str> {
+        self.error().map(|_| "true")
+    }
+
+    fn value(self) -> Memo<String> {
+        Memo::new(move |_| self.form.get(&self.name.read_value()))
+    }
+
+    pub(super) fn set(self, value: String) {
+        self.form.set(&self.name.get_value(), value);
+    }
+}
+
+pub fn tick_box(
+    label: String,
+    ticked: Signal<bool>,
+    disabled: Signal<bool>,
+    toggle: Callback<bool>,
+) -> AnyView {
+    view! {
+        <label class="tick">
+            <input type="checkbox" disabled=disabled checked=ticked.get_untracked() prop:checked=ticked
+                on:change=move |event| toggle.run(event_target_checked(&event)) />
+            {label}
+        </label>
+    }
+    .into_any()
+}

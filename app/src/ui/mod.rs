@@ -1,0 +1,28 @@
+//! The visual system. Pages are made of these parts, and `style/` says how they look.
+
+mod bits;
+mod chart;
+mod data;
+mod dialog;
+mod field;
+mod filters;
+mod form;
+mod layout;
+mod table;
+mod time;
+mod toast;
+mod upload;
+mod words;
+
+pub use bits::*;
+pub use chart::*;
+pub use data::*;
+pub use dialog::*;
+pub use field::*;
+pub use filters::*;
+pub use form::*;
+pub use layout::*;
+pub use table::*;
+pub use time::*;
+pub use toast::*;
+pub use words::*;

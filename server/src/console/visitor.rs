@@ -1,0 +1,57 @@
+//! From a session's cookie to the person, and their standing in the workspace that they ask for.
+
+use axum::extract::{Request, State};
+use axum::http::{Method, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
+use muster_app::{Boot, Visit, WORKSPACE_HEADER, paths, signed_in};
+use muster_model::{Code, Error, Result};
+use percent_encoding::percent_decode_str;
+use tower_sessions::Session;
+
+use super::{Console, entry, refuse};
+
+pub(super) async fn admit(
+    State(console): State<Console>,
+    session: Session,
+    mut request: Request,
+    next: Next,
+) -> Response {
+    let headers = request.headers();
+    let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
+    let wants_page = request.method() == Method::GET
+        && text(header::ACCEPT.as_str()).is_some_and(|accepted| accepted.contains("text/html"));
+    let workspace = match request.uri().path().strip_prefix("/w/") {
+        Some(rest) => rest.split('/').next(),
+        None => text(WORKSPACE_HEADER),
+    };
+    let workspace =
+        percent_decode_str(workspace.unwrap_or_default()).decode_utf8_lossy().into_owned();
+    match visit(&console, session, &workspace).await {
+        Ok(visit) => {
+            request.extensions_mut().insert(visit);
+            next.run(request).await
+        }
+        Err(error) if !wants_page => refuse(error),
+        Err(error) if error.code == Code::Unauthenticated => {
+            let back = paths::segment(&request.uri().to_string());
+            Redirect::to(&format!("/login?next={back}")).into_response()
+        }
+        Err(error) => entry::refusal(&console, error),
+    }
+}
+
+pub(super) async fn visit(console: &Console, session: Session, workspace: &str) -> Result<Visit> {
+    let engine = console.engine.clone();
+    let signed_out = || Error::new(Code::Unauthenticated, "Sign in again.");
+    let profile = signed_in::profile(&engine, &session).await?.ok_or_else(signed_out)?;
+    let caller = engine.person(profile.user.id, workspace).await?;
+    let membership = profile.memberships.iter().find(|one| one.workspace.id == caller.workspace());
+    let boot = Boot {
+        membership: membership.cloned().ok_or_else(signed_out)?,
+        profile,
+        now: engine.now().await?,
+        version: console.assets.version.to_owned(),
+    };
+    Ok(Visit { engine, caller, session, boot })
+}
