@@ -138,6 +138,8 @@ impl MigratorTrait for Migrator {
             "04_queues",
             "05_runs",
             "06_tokens",
+            "07_turns",
+            "08_locks",
         }
     }
 }
@@ -167,9 +169,11 @@ pub(crate) enum Mutex {
     /// `open_turn`, in the migrations, names this number too.
     Queue = 2,
     RequestKey = 3,
-    NamedLocks = 4,
+    NamedLock = 4,
     Launching = 5,
     People = 6,
+    /// Held while a name is checked to be free and then taken.
+    Names = 7,
 }
 
 impl Mutex {
@@ -177,10 +181,31 @@ impl Mutex {
     pub fn lock(self, id: i64) -> Statement {
         sql("SELECT pg_advisory_xact_lock($1, $2)", [(self as i32).into(), (id as i32).into()])
     }
+
+    /// The lock for some text. Postgres hashes it, so that servers of any version agree.
+    pub fn lock_text(self, text: &str) -> Statement {
+        sql("SELECT pg_advisory_xact_lock($1, hashtext($2))", [(self as i32).into(), text.into()])
+    }
 }
 
 pub(crate) fn sql(text: impl Into<String>, values: impl IntoIterator<Item = Value>) -> Statement {
     Statement::from_sql_and_values(DbBackend::Postgres, text, values)
+}
+
+/// The values of a statement that is put together from parts.
+#[derive(Default)]
+pub(crate) struct Bindings(Vec<Value>);
+
+impl Bindings {
+    /// Returns the value's placeholder.
+    pub fn bind(&mut self, value: impl Into<Value>) -> String {
+        self.0.push(value.into());
+        format!("${}", self.0.len())
+    }
+
+    pub fn statement(self, text: String) -> Statement {
+        sql(text, self.0)
+    }
 }
 
 /// The row of a statement that always returns one.

@@ -10,7 +10,10 @@ use tokio_util::sync::CancellationToken;
 
 use crate::access::Identities;
 use crate::database::{self, StartError};
+use crate::locks::Waiting;
 use crate::notices::Hub;
+use crate::queues::{Directory, Lanes};
+use crate::vault::Keys;
 use crate::{MasterKey, Subscription};
 
 pub struct Settings {
@@ -44,6 +47,10 @@ pub(crate) struct Shared {
     pub settings: Settings,
     pub hub: Hub,
     pub identities: Identities,
+    pub directory: Directory,
+    pub lanes: Lanes,
+    pub waiting: Waiting,
+    pub keys: Keys,
     pub stopping: CancellationToken,
     closed: CancellationToken,
 }
@@ -58,10 +65,17 @@ impl Engine {
             settings,
             hub,
             identities: Identities::default(),
+            directory: Directory::default(),
+            lanes: Lanes::default(),
+            waiting: Waiting::default(),
+            keys: Keys::default(),
             stopping: CancellationToken::new(),
             closed,
         };
-        Ok(Self { db, shared: Arc::new(shared) })
+        let engine = Self { db, shared: Arc::new(shared) };
+        let waking = Lanes::wake_waiters(engine.clone(), engine.shared.hub.subscribe_lanes());
+        tokio::spawn(engine.shared.closed.clone().run_until_cancelled_owned(waking));
+        Ok(engine)
     }
 
     /// Notices from this server and all others, from now on.

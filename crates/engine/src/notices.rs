@@ -75,16 +75,25 @@ impl Subscription {
 #[derive(Clone)]
 struct Subscribers {
     signals: broadcast::Sender<Signal>,
+    /// The same signals, less those that the queues' lanes caused themselves.
+    for_lanes: broadcast::Sender<Signal>,
     generation: Arc<AtomicU64>,
 }
 
 impl Subscribers {
     fn tell(&self, signal: Signal) {
+        self.tell_as(signal, true);
+    }
+
+    fn tell_as(&self, signal: Signal, wake_lanes: bool) {
         if let Signal::Notice(Notice { topic: Topic::Access | Topic::Run(_), .. }) = signal {
             self.generation.fetch_add(1, Ordering::SeqCst);
         }
         // It fails only when nobody listens.
         let _ = self.signals.send(signal);
+        if wake_lanes {
+            let _ = self.for_lanes.send(signal);
+        }
     }
 }
 
@@ -102,8 +111,11 @@ struct Payload {
 impl Hub {
     pub fn start(db: &sea_orm::DatabaseConnection, closed: CancellationToken) -> Self {
         let pool = db.get_postgres_connection_pool();
-        let subscribers =
-            Subscribers { signals: broadcast::channel(4096).0, generation: Arc::default() };
+        let subscribers = Subscribers {
+            signals: broadcast::channel(4096).0,
+            for_lanes: broadcast::channel(4096).0,
+            generation: Arc::default(),
+        };
         let (outbox, unsent) = mpsc::unbounded_channel();
         let server = rand::random();
         let (pool, heard) = (pool.clone(), subscribers.clone());
@@ -121,9 +133,17 @@ impl Hub {
         Subscription(self.subscribers.signals.subscribe())
     }
 
+    pub fn subscribe_lanes(&self) -> Subscription {
+        Subscription(self.subscribers.for_lanes.subscribe())
+    }
+
     /// Call it only after the change has committed.
     pub fn publish(&self, notice: Notice) {
-        self.subscribers.tell(Signal::Notice(notice));
+        self.publish_as(notice, true);
+    }
+
+    pub fn publish_as(&self, notice: Notice, wake_lanes: bool) {
+        self.subscribers.tell_as(Signal::Notice(notice), wake_lanes);
         // It fails only once the engine is closed.
         let _ = self.outbox.send(notice);
     }

@@ -18,7 +18,7 @@ pub(crate) struct RequestKey {
 }
 
 /// What is remembered of a request that took effect.
-#[derive(Clone, FromQueryResult)]
+#[derive(Clone, FromQueryResult, serde::Deserialize)]
 pub(crate) struct Remembered {
     pub fingerprint: i64,
     pub answer: String,

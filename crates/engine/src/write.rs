@@ -1,7 +1,6 @@
 //! A change, its audit entries and its request key commit together. Its notices follow.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use muster_model::access::{Actor, ActorKind};
 use muster_model::notices::{Notice, Topic};
@@ -30,6 +29,7 @@ pub(crate) struct Write {
     pub engine: Engine,
     request: Option<RequestKey>,
     topics: HashSet<Topic>,
+    serves_waiters: bool,
     entries: Vec<audit_entries::ActiveModel>,
 }
 
@@ -75,8 +75,7 @@ impl Engine {
         let mut write = self.write_as(caller.workspace(), caller.actor().clone()).await?;
         if let Some(request) = caller.request() {
             // A resend that overlaps its original waits here for the outcome.
-            let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&request.key);
-            write.tx.execute_raw(Mutex::RequestKey.lock(hash.cast_signed())).await?;
+            write.tx.execute_raw(Mutex::RequestKey.lock_text(&request.key)).await?;
             if let Some(answer) = request.recall(&write.tx).await? {
                 return Ok(Start::Resent(answer));
             }
@@ -98,6 +97,7 @@ impl Engine {
             engine: self.clone(),
             request: None,
             topics: HashSet::new(),
+            serves_waiters: false,
             entries: Vec::new(),
         })
     }
@@ -106,6 +106,11 @@ impl Engine {
 impl Write {
     pub fn notify(&mut self, topic: Topic) {
         self.topics.insert(topic);
+    }
+
+    /// Says that this server's waiters have seen the change, so its notices need not wake them.
+    pub fn serves_waiters(&mut self) {
+        self.serves_waiters = true;
     }
 
     pub fn audit(&mut self, entry: Audit) {
@@ -129,9 +134,15 @@ impl Write {
         });
     }
 
+    /// Commits a step of a request that has not yet taken effect, so its key stays unused.
+    pub async fn commit_unanswered(mut self) -> Result<()> {
+        self.request = None;
+        self.commit(&()).await
+    }
+
     /// `answer` is what a resend gets back as [`Start::Resent`]: ids, never content or tokens.
     pub async fn commit(self, answer: &(impl Serialize + Sync)) -> Result<()> {
-        let Self { tx, workspace, engine, request, topics, entries, .. } = self;
+        let Self { tx, workspace, engine, request, topics, serves_waiters, entries, .. } = self;
         if let Some(request) = request {
             request.remember(&tx, serde_json::to_string(answer).map_err(Error::internal)?).await?;
         }
@@ -146,7 +157,7 @@ impl Write {
         let commit = tokio::spawn(async move {
             let committed = tx.commit().await;
             for topic in topics {
-                engine.shared.hub.publish(Notice { workspace, topic });
+                engine.shared.hub.publish_as(Notice { workspace, topic }, !serves_waiters);
             }
             committed
         });

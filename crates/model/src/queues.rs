@@ -151,6 +151,6 @@ pub struct Sample {
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct SampleQuery {
-    /// How far back the 60 evenly spaced samples reach: from a minute to 30 days, an hour by default.
+    /// How far back the 60 evenly spaced samples reach: from ten minutes to 30 days, an hour by default.
     pub span_ms: Option<i64>,
 }

@@ -10,6 +10,13 @@ words! {
     pub enum VaultKind { Text, Login, Aes, Rsa }
 }
 
+impl VaultKind {
+    /// Keys encrypt queues. The other kinds are secrets for robots.
+    pub fn is_key(self) -> bool {
+        matches!(self, Self::Aes | Self::Rsa)
+    }
+}
+
 /// An entry, without its value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct VaultEntry {
@@ -30,8 +37,8 @@ pub struct NewVaultEntry {
     /// For `text` a string, for `login` `{username, password}`, for `aes` 32 bytes in base64, and
     /// for `rsa` a private key in PEM. A key is generated if this is absent.
     pub value: Option<Json>,
-    #[serde(default)]
-    pub grants: Vec<Grantee>,
+    /// If absent, a key is granted to its creator and a secret to nobody.
+    pub grants: Option<Vec<Grantee>>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]

@@ -46,6 +46,10 @@ impl<const MOST_BYTES: usize> FromRequest<Engine> for Upload<MOST_BYTES> {
 }
 
 pub(super) async fn authenticate(engine: &Engine, parts: &Parts) -> Result<Caller, Error> {
+    // The console passes on a signed-in person's uploads and downloads, once it has checked them.
+    if let Some(caller) = parts.extensions.get::<Caller>() {
+        return Ok(caller.clone());
+    }
     let value = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
     match value.and_then(|value| value.split_once(' ')) {
         Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {

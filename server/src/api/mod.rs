@@ -1,10 +1,15 @@
 //! The HTTP API. A handler only unpacks a request, calls the engine, and packs its answer.
 
 mod extract;
+mod files;
+mod items;
 mod launching;
+mod locks;
 mod people;
-mod problem;
+pub(crate) mod problem;
+mod queues;
 mod uipath;
+mod vault;
 
 use axum::Router;
 use axum::extract::State;
@@ -34,7 +39,14 @@ const PREFIX: &str = "/api/v1";
 struct Reference;
 
 fn routes() -> OpenApiRouter<Engine> {
-    OpenApiRouter::new().merge(launching::routes()).merge(people::routes())
+    OpenApiRouter::new()
+        .merge(queues::routes())
+        .merge(items::routes())
+        .merge(files::routes())
+        .merge(locks::routes())
+        .merge(vault::routes())
+        .merge(launching::routes())
+        .merge(people::routes())
 }
 
 pub(crate) fn router() -> Router<Engine> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use muster_engine::{Changes, Engine};
 use muster_model::Result;
-use muster_model::notices::Notice;
+use muster_model::notices::{Notice, Topic};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
@@ -20,6 +20,22 @@ pub(crate) fn start(engine: &Engine) -> JoinSet<()> {
     loops.spawn("key pruner", nothing, |engine, _| async move {
         engine.prune_request_keys().await.map(housekeeping)
     });
+    loops.spawn("item pruner", nothing, |engine, _| async move {
+        engine.prune_items().await.map(housekeeping)
+    });
+    loops.spawn("lock pruner", nothing, |engine, _| async move {
+        engine.prune_locks().await.map(|()| None)
+    });
+    loops.spawn(
+        "waker",
+        |notice| notice.topic == Topic::Due,
+        |engine, _| async move { engine.wake_due_items().await },
+    );
+    loops.spawn(
+        "lock tender",
+        |notice| matches!(notice.topic, Topic::Locks | Topic::Run(_) | Topic::Access),
+        |engine, changes| async move { engine.tend_lock_waiters(&changes).await },
+    );
     launching::start(&mut loops);
     people::start(&mut loops);
     loops.tasks

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use muster_model::access::{Actor, ActorKind, Role, Standing};
+use muster_model::runs::LogLevel;
 use muster_model::{Code, Error, HostGroupId, Result, RobotId, RunId, UserId, WorkspaceId};
-use sea_orm::{ColumnTrait, EntityTrait, FromQueryResult, QueryFilter};
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, FromQueryResult, QueryFilter};
 
-use super::caller::{Credential, Identity};
+use super::caller::{Credential, Grants, Identity};
 use super::{Caller, Grantable, tokens};
-use crate::database::sql;
+use crate::database::{one_row, sql};
 use crate::leased::Leased;
 use crate::tables::{members, users, workspaces};
 use crate::{Engine, names};
@@ -19,7 +20,7 @@ pub(crate) struct Identities(Leased<[u8; 32], Arc<Identity>>);
 /// The user is the token's own, or the opener of its external run.
 const FIND_BEARER: &str = "
     SELECT t.id, t.workspace_id, t.name, t.host_group_id, t.run_id,
-           r.name AS run_name, r.robot_id, r.ended_at IS NOT NULL AS run_ended,
+           r.name AS run_name, r.robot_id, r.log_level, r.ended_at IS NOT NULL AS run_ended,
            u.id AS user_id, u.full_name, u.service_of IS NOT NULL AS is_service, m.role
     FROM tokens t
     LEFT JOIN runs r ON r.id = t.run_id
@@ -36,6 +37,7 @@ struct Bearer {
     run_id: Option<RunId>,
     run_name: Option<String>,
     robot_id: Option<RobotId>,
+    log_level: Option<LogLevel>,
     run_ended: bool,
     user_id: Option<UserId>,
     full_name: Option<String>,
@@ -45,7 +47,7 @@ struct Bearer {
 
 impl Bearer {
     /// None if the user behind it is disabled or no longer a member.
-    fn identity(self, hash: [u8; 32]) -> Option<Identity> {
+    fn identity(self, hash: [u8; 32], grants: Grants) -> Option<Identity> {
         let grantee = match (self.user_id, self.is_service) {
             (Some(user), true) => Some(Grantable::ServiceAccount(user)),
             (Some(user), false) => Some(Grantable::Person(user)),
@@ -75,16 +77,58 @@ impl Bearer {
             actor: Actor { kind, id, name },
             standing,
             grantee,
+            grants,
+            log_level: self.log_level.filter(|_| self.robot_id.is_some()),
             host_group: self.host_group_id,
             run_ended: self.run_ended,
         })
     }
 }
 
+async fn grants(
+    db: &impl ConnectionTrait,
+    user: Option<UserId>,
+    robot: Option<RobotId>,
+) -> Result<Grants> {
+    let select = "
+        SELECT array_remove(coalesce(array_agg(queue_id), '{}'), NULL) AS queues,
+               array_remove(coalesce(array_agg(vault_entry_id), '{}'), NULL) AS entries
+        FROM grants WHERE user_id = $1 OR robot_id = $2";
+    Ok(Grants::from_query_result(
+        &one_row(db, sql(select, [user.into(), robot.into()])).await?,
+        "",
+    )?)
+}
+
+async fn member(
+    db: &impl ConnectionTrait,
+    id: UserId,
+    workspace: WorkspaceId,
+) -> Result<Option<Arc<Identity>>> {
+    let user = users::Entity::find_by_id(id).one(db).await?;
+    let user = user
+        .filter(|user| !user.disabled && user.service_of.is_none())
+        .ok_or_else(|| Error::new(Code::Unauthenticated, "Sign in again."))?;
+    let Some(member) = members::Entity::find_by_id((workspace, id)).one(db).await? else {
+        return Ok(None);
+    };
+    Ok(Some(Arc::new(Identity {
+        credential: Credential::Session(id),
+        workspace,
+        actor: Actor { kind: ActorKind::User, id: id.0, name: user.full_name },
+        standing: Standing::Person(member.role),
+        grantee: Some(Grantable::Person(id)),
+        grants: grants(db, Some(id), None).await?,
+        log_level: None,
+        host_group: None,
+        run_ended: false,
+    })))
+}
+
 impl Engine {
     /// An ended run still authenticates, so that its late result can be noted. It may do nothing.
     pub async fn authenticate(&self, token: &str) -> Result<Caller> {
-        Ok(Caller { identity: self.bearer_of(tokens::hash(token)).await?, request: None })
+        Ok(Caller { identity: self.bearer_of(&self.db, tokens::hash(token)).await?, request: None })
     }
 
     /// A signed-in user, in the workspace of that name. To others than its members it does not exist.
@@ -95,54 +139,55 @@ impl Engine {
             || Error::not_found(format_args!("workspace named “{workspace}” that you belong to"));
         let found = named.one(&self.db).await?.ok_or_else(missing)?;
         Ok(Caller {
-            identity: self.member(user, found.id).await?.ok_or_else(missing)?,
+            identity: member(&self.db, user, found.id).await?.ok_or_else(missing)?,
             request: None,
         })
     }
 
     /// The same caller with its present rights, for a request that has waited.
     pub async fn reauthenticate(&self, caller: &Caller) -> Result<Caller> {
+        self.reauthenticate_on(&self.db, caller).await?
+    }
+
+    /// The outer error is the database's, and the inner one is the caller's.
+    pub(crate) async fn reauthenticate_on(
+        &self,
+        db: &impl ConnectionTrait,
+        caller: &Caller,
+    ) -> Result<Result<Caller>> {
         let identity = match caller.identity.credential {
-            Credential::TokenHash(hash) => self.bearer_of(hash).await?,
+            Credential::TokenHash(hash) => self.bearer_of(db, hash).await,
             Credential::Session(user) => {
-                let member = self.member(user, caller.workspace()).await?;
-                member.ok_or_else(|| Error::forbidden("You no longer belong to this workspace."))?
+                member(db, user, caller.workspace()).await.and_then(|member| {
+                    member
+                        .ok_or_else(|| Error::forbidden("You no longer belong to this workspace."))
+                })
             }
         };
-        Ok(Caller { identity, request: caller.request.clone() })
+        match identity {
+            Err(error) if !matches!(error.code, Code::Unauthenticated | Code::Forbidden) => {
+                Err(error)
+            }
+            identity => {
+                Ok(identity.map(|identity| Caller { identity, request: caller.request.clone() }))
+            }
+        }
     }
 
-    async fn bearer_of(&self, hash: [u8; 32]) -> Result<Arc<Identity>> {
+    async fn bearer_of(&self, db: &impl ConnectionTrait, hash: [u8; 32]) -> Result<Arc<Identity>> {
+        let unknown = || {
+            Error::new(
+                Code::Unauthenticated,
+                "This token is unknown, expired or revoked. Get a new one.",
+            )
+        };
         let look_up = async {
-            let bearer = Bearer::find_by_statement(sql(FIND_BEARER, [hash.to_vec().into()]))
-                .one(&self.db)
-                .await?;
-            bearer.and_then(|bearer| bearer.identity(hash)).map(Arc::new).ok_or_else(|| {
-                Error::new(
-                    Code::Unauthenticated,
-                    "This token is unknown, expired or revoked. Get a new one.",
-                )
-            })
+            let bearer =
+                Bearer::find_by_statement(sql(FIND_BEARER, [hash.to_vec().into()])).one(db).await?;
+            let bearer = bearer.ok_or_else(unknown)?;
+            let grants = grants(db, bearer.user_id, bearer.robot_id).await?;
+            bearer.identity(hash, grants).map(Arc::new).ok_or_else(unknown)
         };
         self.shared.identities.0.get(hash, self.shared.hub.access_generation(), look_up).await
-    }
-
-    async fn member(&self, id: UserId, workspace: WorkspaceId) -> Result<Option<Arc<Identity>>> {
-        let user = users::Entity::find_by_id(id).one(&self.db).await?;
-        let user = user
-            .filter(|user| !user.disabled && user.service_of.is_none())
-            .ok_or_else(|| Error::new(Code::Unauthenticated, "Sign in again."))?;
-        let member = members::Entity::find_by_id((workspace, id)).one(&self.db).await?;
-        Ok(member.map(|member| {
-            Arc::new(Identity {
-                credential: Credential::Session(id),
-                workspace,
-                actor: Actor { kind: ActorKind::User, id: id.0, name: user.full_name },
-                standing: Standing::Person(member.role),
-                grantee: Some(Grantable::Person(id)),
-                host_group: None,
-                run_ended: false,
-            })
-        }))
     }
 }

@@ -5,6 +5,10 @@ use std::sync::Arc;
 use muster_model::access::{Action, Actor, ActorKind, Standing};
 use muster_model::{Error, HostGroupId, Result, RobotId, RunId, UserId, WorkspaceId, limits};
 
+use muster_model::runs::LogLevel;
+use muster_model::{QueueId, VaultEntryId};
+use sea_orm::FromQueryResult;
+
 use crate::Engine;
 use crate::request_keys::RequestKey;
 
@@ -21,8 +25,17 @@ pub(super) struct Identity {
     pub actor: Actor,
     pub standing: Standing,
     pub grantee: Option<Grantable>,
+    pub grants: Grants,
+    /// Set for a run that an agent serves, which has a log.
+    pub log_level: Option<LogLevel>,
     pub host_group: Option<HostGroupId>,
     pub run_ended: bool,
+}
+
+#[derive(Debug, FromQueryResult)]
+pub(super) struct Grants {
+    pub queues: Vec<i64>,
+    pub entries: Vec<i64>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -77,6 +90,24 @@ impl Caller {
 
     pub(crate) fn grantee(&self) -> Option<Grantable> {
         self.identity.grantee
+    }
+
+    pub(crate) fn was_granted_queue(&self, queue: QueueId) -> bool {
+        self.identity.grants.queues.contains(&queue.0)
+    }
+
+    pub(crate) fn was_granted_entry(&self, entry: VaultEntryId) -> bool {
+        self.identity.grants.entries.contains(&entry.0)
+    }
+
+    /// The level of the calling run's log, if it has one.
+    pub fn log_level(&self) -> Option<LogLevel> {
+        self.identity.log_level
+    }
+
+    /// The same caller without its request's key, for a read that a write makes on the way.
+    pub(crate) fn unkeyed(&self) -> Self {
+        Self { identity: self.identity.clone(), request: None }
     }
 
     pub(crate) fn request(&self) -> Option<&RequestKey> {

@@ -2,6 +2,7 @@
 
 mod authenticate;
 mod caller;
+pub(crate) mod grants;
 pub(crate) mod tokens;
 
 pub(crate) use authenticate::Identities;

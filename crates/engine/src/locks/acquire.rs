@@ -1,0 +1,178 @@
+//! Trying for a named lock, and waiting for it.
+
+use muster_model::access::Action;
+use muster_model::locks::{Acquire, Acquired};
+use muster_model::notices::Topic;
+use muster_model::{Code, Error, Result, Wait, check, limits};
+use sea_orm::ConnectionTrait;
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::release::remove;
+use super::state::State;
+use super::waiting::Place;
+use crate::database::{Mutex, one_row, sql};
+use crate::write::{Audit, Start, Write};
+use crate::{Caller, Engine};
+
+impl Engine {
+    pub async fn acquire_lock(&self, caller: &Caller, request: Acquire) -> Result<Acquired> {
+        caller.require(if request.force { Action::Overrule } else { Action::Work })?;
+        let request = checked(request)?;
+        let deadline = match Wait::from_timeout_ms(request.timeout_ms)? {
+            Wait::No => Some(Instant::now()),
+            Wait::For(time) => Some(Instant::now() + time),
+            Wait::Forever => None,
+        };
+        let (mut caller, mut place) = (caller.clone(), None);
+        loop {
+            let may_wait = deadline.is_none_or(|deadline| Instant::now() < deadline);
+            if let Some(answer) = self.try_for_lock(&caller, &request, &mut place, may_wait).await?
+            {
+                return Ok(answer);
+            }
+            if let Some(place) = &place {
+                place.wait(deadline).await?;
+            }
+            caller = self.reauthenticate(&caller).await?;
+            caller.require(Action::Work)?;
+        }
+    }
+
+    /// None if the caller is to wait, at the `place` that it now has.
+    async fn try_for_lock(
+        &self,
+        caller: &Caller,
+        request: &Acquire,
+        place: &mut Option<Place>,
+        may_wait: bool,
+    ) -> Result<Option<Acquired>> {
+        let (name, owner, actor) = (&request.name, request.owner.as_deref(), caller.actor());
+        let mut write = match self.write::<i64>(caller).await? {
+            Start::Fresh(write) => write,
+            Start::Resent(fence) => {
+                return Ok(Some(answer(
+                    State::of(&self.db, caller.workspace(), name).await?,
+                    Some(fence),
+                    false,
+                )));
+            }
+        };
+        let stopping = hold_run(&write, caller).await?;
+        write
+            .tx
+            .execute_raw(Mutex::NamedLock.lock_text(&format!("{} {name}", write.workspace)))
+            .await?;
+        let mut state = State::of(&write.tx, write.workspace, name).await?;
+        let seats = agreed_seats(request, &state)?;
+        // A place can lapse while the database is away. Its waiter then joins the line again.
+        place.take_if(|place| state.waiters.iter().all(|(id, _)| *id != place.id));
+        let forced = request.force && !state.is_held_by(owner, actor);
+        if forced || state.admits(place.as_ref().map(|place| place.id), owner, actor) {
+            if state.free_seats() == 0 {
+                remove(&mut write, name, &state.holders[..1], request.reason.clone()).await?;
+            }
+            let fence = grant(&mut write, caller, request, seats, place.as_ref()).await?;
+            state = State::of(&write.tx, write.workspace, name).await?;
+            write.commit(&fence).await?;
+            place.take().into_iter().for_each(Place::left);
+            return Ok(Some(Acquired {
+                acquired: true,
+                fence: Some(fence),
+                holders: state.holders,
+                stopping,
+            }));
+        }
+        if !may_wait || stopping {
+            if let Some(place) = place.take() {
+                place.leave(&mut write).await?;
+                write.commit_unanswered().await?;
+            }
+            return Ok(Some(answer(state, None, stopping)));
+        }
+        if state.would_wait_for_itself(owner, actor) {
+            let detail = format!(
+                "You already hold the lock “{name}”, so this wait would never end. Release it first."
+            );
+            return Err(Error::new(Code::Conflict, detail));
+        }
+        if place.is_none() {
+            *place = Some(Place::join(write, caller, request, seats).await?);
+        }
+        Ok(None)
+    }
+}
+
+fn checked(request: Acquire) -> Result<Acquire> {
+    check::filled("name", &request.name, limits::KEY_CHARS)?;
+    request.ttl_ms.map(|ttl| check::duration_ms("ttl_ms", ttl, 1)).transpose()?;
+    request.seats.map(|seats| check::range("seats", seats, 1..=limits::SEATS)).transpose()?;
+    Ok(Acquire {
+        owner: check::optional("owner", request.owner, limits::KEY_CHARS)?,
+        reason: check::optional("reason", request.reason, limits::NOTE_CHARS)?,
+        ..request
+    })
+}
+
+/// A person who overrules need not know the number.
+fn agreed_seats(request: &Acquire, state: &State) -> Result<i32> {
+    let seats = request.seats.or(state.seats.filter(|_| request.force)).unwrap_or(1);
+    match state.seats {
+        Some(agreed) if agreed != seats => {
+            let detail = format!(
+                "The lock “{}” is in use with seats = {agreed}, and you asked for {seats}. All callers must agree.",
+                request.name
+            );
+            Err(Error::new(Code::Conflict, detail).in_field("seats"))
+        }
+        _ => Ok(seats),
+    }
+}
+
+/// Keeps the calling run from ending until the write has. Returns whether it was asked to stop.
+async fn hold_run(write: &Write, caller: &Caller) -> Result<bool> {
+    let Some(run) = caller.run() else { return Ok(false) };
+    let alive = "SELECT stop_requested_at IS NOT NULL FROM runs WHERE id = $1 AND ended_at IS NULL FOR SHARE";
+    Ok(write
+        .tx
+        .query_one_raw(sql(alive, [run.into()]))
+        .await?
+        .ok_or_else(Error::run_ended)?
+        .try_get_by_index(0)?)
+}
+
+async fn grant(
+    write: &mut Write,
+    caller: &Caller,
+    request: &Acquire,
+    seats: i32,
+    place: Option<&Place>,
+) -> Result<i64> {
+    let insert = "
+        WITH served AS (DELETE FROM lock_waiters WHERE id = $8)
+        INSERT INTO lock_holders (workspace_id, name, seats, owner, taken_by, run_id, since, until)
+        VALUES ($1, $2, $3, $4, $5, $6, clock(), clock() + $7::bigint * interval '1 millisecond') RETURNING fence";
+    let values = [
+        write.workspace.into(),
+        request.name.as_str().into(),
+        seats.into(),
+        request.owner.clone().into(),
+        json!(caller.actor()).into(),
+        caller.run().filter(|_| request.owner.is_none()).into(),
+        request.ttl_ms.into(),
+        place.map(|place| place.id).into(),
+    ];
+    let fence = one_row(&write.tx, sql(insert, values)).await?.try_get_by_index(0)?;
+    let after = json!({ "owner": request.owner, "fence": fence, "ttl_ms": request.ttl_ms });
+    write.audit(
+        Audit::new("lock.acquired", &request.name).after(&after).reason(request.reason.clone()),
+    );
+    write.notify(Topic::Locks);
+    Ok(fence)
+}
+
+/// The answer to a caller who was once granted `fence`, which it may have lost since, or nothing.
+fn answer(state: State, fence: Option<i64>, stopping: bool) -> Acquired {
+    let fence = fence.filter(|&fence| state.holders.iter().any(|holder| holder.fence == fence));
+    Acquired { acquired: fence.is_some(), fence, holders: state.holders, stopping }
+}

@@ -1,0 +1,201 @@
+//! This server's waiters. Each has a place in the database's line, and sleeps until the worker
+//! sees that its turn has come, so a release wakes one waiter and not all.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use muster_model::locks::Acquire;
+use muster_model::notices::Topic;
+use muster_model::{Code, Error, Result, RunId, WorkspaceId};
+use sea_orm::ConnectionTrait;
+use serde_json::json;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep_until};
+
+use super::state::State;
+use crate::database::{self, one_row, sql};
+use crate::write::Write;
+use crate::{Caller, Changes, Engine};
+
+/// How long a place outlasts a server that has died. Those behind it wait that much longer.
+const PLACE_LEASE: &str = "interval '6 seconds'";
+const RENEW_EVERY: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub(crate) struct Waiting(Mutex<HashMap<i64, Arc<Sleeper>>>);
+
+struct Sleeper {
+    workspace: WorkspaceId,
+    name: String,
+    run: Option<RunId>,
+    alarm: Notify,
+}
+
+impl Waiting {
+    fn sleepers(&self) -> MutexGuard<'_, HashMap<i64, Arc<Sleeper>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A place in line. Dropping it, as happens when its request's connection closes, gives it up.
+pub(super) struct Place {
+    pub id: i64,
+    engine: Engine,
+    sleeper: Arc<Sleeper>,
+    in_line: bool,
+}
+
+impl Place {
+    pub async fn join(
+        mut write: Box<Write>,
+        caller: &Caller,
+        request: &Acquire,
+        seats: i32,
+    ) -> Result<Self> {
+        let insert = format!(
+            "INSERT INTO lock_waiters (workspace_id, name, seats, owner, asked_by, run_id, since, alive_until)
+             VALUES ($1, $2, $3, $4, $5, $6, clock(), clock() + {PLACE_LEASE}) RETURNING id"
+        );
+        let (workspace, name, run) = (write.workspace, request.name.clone(), caller.run());
+        let values = [
+            workspace.into(),
+            name.as_str().into(),
+            seats.into(),
+            request.owner.clone().into(),
+            json!(caller.actor()).into(),
+            run.into(),
+        ];
+        let id = one_row(&write.tx, sql(insert, values)).await?.try_get_by_index(0)?;
+        let sleeper = Arc::new(Sleeper { workspace, name, run, alarm: Notify::new() });
+        // Listed before the commit, whose notice makes the worker look at the line again.
+        write.engine.shared.waiting.sleepers().insert(id, sleeper.clone());
+        let place = Self { id, engine: write.engine.clone(), sleeper, in_line: true };
+        write.notify(Topic::Locks);
+        write.commit_unanswered().await?;
+        Ok(place)
+    }
+
+    /// Returns when it is worth trying again.
+    pub async fn wait(&self, deadline: Option<Instant>) -> Result<()> {
+        tokio::select! {
+            () = self.sleeper.alarm.notified() => Ok(()),
+            () = sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => Ok(()),
+            () = self.engine.stopping() => Err(Error::new(Code::Unavailable, "The server is stopping. Send the request again.")),
+        }
+    }
+
+    pub async fn leave(self, write: &mut Write) -> Result<()> {
+        give_up(write, self.id).await?;
+        self.left();
+        Ok(())
+    }
+
+    /// For a place whose row is already deleted.
+    pub fn left(mut self) {
+        self.in_line = false;
+    }
+}
+
+async fn give_up(write: &mut Write, place: i64) -> Result<()> {
+    write.tx.execute_raw(sql("DELETE FROM lock_waiters WHERE id = $1", [place.into()])).await?;
+    write.notify(Topic::Locks);
+    Ok(())
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        self.engine.shared.waiting.sleepers().remove(&self.id);
+        let (engine, workspace, id) = (self.engine.clone(), self.sleeper.workspace, self.id);
+        if self.in_line
+            && let Ok(runtime) = tokio::runtime::Handle::try_current()
+        {
+            // If this fails, the place lapses with its lease.
+            runtime.spawn(async move {
+                let mut write = engine.own_write(workspace).await?;
+                give_up(&mut write, id).await?;
+                write.commit(&()).await
+            });
+        }
+    }
+}
+
+impl Engine {
+    /// Wakes this server's waiters that have reason to try again. Returns when to look next.
+    pub async fn tend_lock_waiters(&self, changes: &Changes) -> Result<Option<Duration>> {
+        let sleepers = self.shared.waiting.sleepers().clone();
+        if sleepers.is_empty() {
+            return Ok(None);
+        }
+        let mut rest = RENEW_EVERY;
+        let now = self.renew_places(sleepers.keys().copied().collect()).await?;
+        let stopping =
+            self.stopping_runs(sleepers.values().filter_map(|sleeper| sleeper.run)).await?;
+        let mut asleep = HashSet::new();
+        for workspace in sleepers.values().map(|sleeper| sleeper.workspace).collect::<HashSet<_>>()
+        {
+            let names = sleepers
+                .values()
+                .filter(|sleeper| sleeper.workspace == workspace)
+                .map(|sleeper| sleeper.name.clone());
+            for state in
+                State::of_each(&self.db, workspace, Vec::from_iter(names.collect::<HashSet<_>>()))
+                    .await?
+                    .values()
+            {
+                let next: HashSet<_> = state.next_in_line().collect();
+                for (place, waiter) in &state.waiters {
+                    if !next.contains(place)
+                        && !state.would_wait_for_itself(waiter.owner.as_deref(), &waiter.by)
+                    {
+                        asleep.insert(*place);
+                    }
+                }
+                let lapses =
+                    state.holders.iter().filter_map(|holder| (holder.until? - now).to_std().ok());
+                rest = lapses.fold(rest, Duration::min);
+            }
+        }
+        let rights_changed = changes.notices.iter().any(|notice| notice.topic == Topic::Access);
+        for (place, sleeper) in &sleepers {
+            if rights_changed
+                || !asleep.contains(place)
+                || sleeper.run.is_some_and(|run| stopping.contains(&run))
+            {
+                sleeper.alarm.notify_one();
+            }
+        }
+        Ok(Some(rest))
+    }
+
+    /// A place that has lapsed stays so, since others may have passed it. Returns the time.
+    async fn renew_places(&self, places: Vec<i64>) -> Result<muster_model::DateTime> {
+        let renew = format!(
+            "UPDATE lock_waiters SET alive_until = clock() + {PLACE_LEASE}
+             WHERE id = ANY ($1) AND alive_until BETWEEN clock() AND clock() + {PLACE_LEASE} - interval '1 second'"
+        );
+        self.db.execute_raw(sql(renew, [places.into()])).await?;
+        database::now(&self.db).await
+    }
+
+    async fn stopping_runs(&self, runs: impl Iterator<Item = RunId>) -> Result<HashSet<RunId>> {
+        let runs: Vec<_> = runs.map(|run| run.0).collect();
+        let select = sql(
+            "SELECT id FROM runs WHERE id = ANY ($1) AND stop_requested_at IS NOT NULL",
+            [runs.into()],
+        );
+        self.db
+            .query_all_raw(select)
+            .await?
+            .iter()
+            .map(|row| Ok(row.try_get_by_index(0)?))
+            .collect()
+    }
+
+    /// Deletes the holders and places that have lapsed.
+    pub async fn prune_locks(&self) -> Result<()> {
+        let prune = "DELETE FROM lock_holders WHERE until < clock(); DELETE FROM lock_waiters WHERE alive_until < clock()";
+        self.db.execute_unprepared(prune).await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,162 @@
+//! What this server remembers so that a request can join a turn without asking the database.
+//! None of it can be wrong: it either never changes, or is leased, or is checked in the turn.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use jsonschema::Validator;
+use muster_model::{Error, ItemId, QueueId, Result, RunId, WorkspaceId};
+use quick_cache::sync::Cache;
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
+
+use super::rules::schema;
+use crate::access::Grantable;
+use crate::database::sql;
+use crate::leased::Leased;
+use crate::tables::queues;
+use crate::{Caller, Engine, names};
+
+pub(crate) struct Directory {
+    names: Leased<(WorkspaceId, String), QueueId>,
+    settings: Cache<(QueueId, i64), Arc<Settings>>,
+    homes: Cache<ItemId, (WorkspaceId, QueueId)>,
+    enrolled: Cache<(RunId, QueueId), ()>,
+}
+
+/// One revision of a queue's settings.
+pub(super) struct Settings {
+    row: queues::Model,
+    pub validator: Option<Validator>,
+}
+
+impl Deref for Settings {
+    type Target = queues::Model;
+
+    fn deref(&self) -> &queues::Model {
+        &self.row
+    }
+}
+
+impl queues::Model {
+    /// An access list limits robots and service accounts, never people.
+    pub(super) fn admits(&self, caller: &Caller) -> bool {
+        !self.restricted
+            || matches!(caller.grantee(), Some(Grantable::Person(_)))
+            || caller.was_granted_queue(self.id)
+    }
+
+    pub(super) fn admit(&self, caller: &Caller) -> Result<()> {
+        if self.admits(caller) {
+            return Ok(());
+        }
+        let name = &self.name;
+        Err(Error::forbidden(format!(
+            "The queue “{name}” is limited to listed robots and service accounts. Ask a developer to list yours."
+        )))
+    }
+}
+
+impl Default for Directory {
+    fn default() -> Self {
+        Self {
+            names: Leased::default(),
+            settings: Cache::new(2_000),
+            homes: Cache::new(50_000),
+            enrolled: Cache::new(50_000),
+        }
+    }
+}
+
+impl Directory {
+    pub(super) async fn settings(
+        &self,
+        db: &impl ConnectionTrait,
+        id: QueueId,
+        revision: i64,
+    ) -> Result<Arc<Settings>> {
+        if let Some(settings) = self.settings.get(&(id, revision)) {
+            return Ok(settings);
+        }
+        let row = queues::Entity::find_by_id(id)
+            .one(db)
+            .await?
+            .ok_or_else(|| Error::not_found("such queue any more"))?;
+        let settings = Arc::new(Settings {
+            validator: row.schema.as_deref().map(schema::compile).transpose()?,
+            row,
+        });
+        self.settings.insert((id, settings.revision), settings.clone());
+        Ok(settings)
+    }
+
+    /// Spares the lookup when a result for this item arrives.
+    pub(super) fn note_home(&self, item: ItemId, workspace: WorkspaceId, queue: QueueId) {
+        self.homes.insert(item, (workspace, queue));
+    }
+}
+
+pub(super) fn no_item(id: ItemId) -> Error {
+    Error::not_found(format_args!("item {id}"))
+}
+
+pub(super) async fn find_queue(
+    db: &impl ConnectionTrait,
+    workspace: WorkspaceId,
+    name: &str,
+) -> Result<Option<queues::Model>> {
+    let named = queues::Column::NameKey.eq(names::key(name));
+    Ok(queues::Entity::find()
+        .filter(queues::Column::WorkspaceId.eq(workspace))
+        .filter(named)
+        .one(db)
+        .await?)
+}
+
+pub(super) async fn named_queue(
+    db: &impl ConnectionTrait,
+    caller: &Caller,
+    name: &str,
+) -> Result<queues::Model> {
+    let found = find_queue(db, caller.workspace(), name).await?;
+    found.ok_or_else(|| Error::not_found(format_args!("queue named “{name}”")))
+}
+
+impl Engine {
+    pub(super) async fn queue_id(&self, caller: &Caller, name: &str) -> Result<QueueId> {
+        let look_up = async { Ok(named_queue(&self.db, caller, name).await?.id) };
+        let generation = self.shared.hub.access_generation();
+        self.shared
+            .directory
+            .names
+            .get((caller.workspace(), name.to_owned()), generation, look_up)
+            .await
+    }
+
+    /// The queue that the item is in, if that is in the caller's workspace.
+    pub(super) async fn home_of(&self, caller: &Caller, item: ItemId) -> Result<Option<QueueId>> {
+        let mut home = self.shared.directory.homes.get(&item);
+        if home.is_none() {
+            let find = "SELECT q.workspace_id, q.id FROM item_bodies b JOIN queues q ON q.id = b.queue_id WHERE b.id = $1";
+            let found = self.db.query_one_raw(sql(find, [item.into()])).await?;
+            home = found.map(|row| row.try_get_many_by_index()).transpose()?;
+        }
+        Ok(home.filter(|(workspace, _)| *workspace == caller.workspace()).map(|(_, queue)| queue))
+    }
+
+    /// Records, before a run first takes anything from a queue, that its end must visit that queue.
+    ///
+    /// The share lock orders this with the run's end. Either the end sees this row and waits for the
+    /// queue's lock, or it has committed and the turn sees that. So a turn needs no lock on the run.
+    pub(super) async fn enrol(&self, run: RunId, queue: QueueId) -> Result<()> {
+        let enrolled = &self.shared.directory.enrolled;
+        if enrolled.get(&(run, queue)).is_none() {
+            let insert = "
+                INSERT INTO run_queues (run_id, queue_id)
+                SELECT r.id, q.id FROM runs r, queues q WHERE r.id = $1 AND r.ended_at IS NULL AND q.id = $2
+                FOR SHARE OF r ON CONFLICT DO NOTHING";
+            self.db.execute_raw(sql(insert, [run.into(), queue.into()])).await?;
+            enrolled.insert((run, queue), ());
+        }
+        Ok(())
+    }
+}

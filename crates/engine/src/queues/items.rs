@@ -1,0 +1,251 @@
+//! The operations on items. Each checks what it can alone, then joins its queue's next turn.
+
+use muster_model::access::Action;
+use muster_model::items::{
+    Added, BulkAdd, BulkAdded, Complete, Fail, Item, ItemChange, LockKind, LockOptions, NewItem,
+    Postpone, Progress, Resolve, Status,
+};
+use muster_model::search::{Claim, Collect, Taken, check_call_items};
+use muster_model::{Error, ItemId, Result, Wait, check, limits};
+
+use super::directory::no_item;
+use super::job::{OnItem, Outcome, Request};
+use super::rules::act::Act;
+use super::rules::add::Add;
+use super::rules::results::Report;
+use super::rules::take::Take;
+use crate::{Caller, Engine};
+
+impl Engine {
+    pub async fn add_item(&self, caller: &Caller, queue: &str, item: NewItem) -> Result<Item> {
+        caller.require(Action::Work)?;
+        let queue = self.queue_id(caller, queue).await?;
+        let add = Add { items: vec![Ok(item.checked()?)], mode: None };
+        self.submit(caller, queue, Request::Add(add), Wait::No).await?.item()
+    }
+
+    pub async fn add_items(
+        &self,
+        caller: &Caller,
+        queue: &str,
+        bulk: BulkAdd,
+    ) -> Result<BulkAdded> {
+        caller.require(Action::Work)?;
+        check_call_items("items", bulk.items.len())?;
+        let queue = self.queue_id(caller, queue).await?;
+        let add = Add {
+            items: bulk.items.into_iter().map(NewItem::checked).collect(),
+            mode: Some(bulk.mode),
+        };
+        match self.submit(caller, queue, Request::Add(add), Wait::No).await? {
+            Outcome::Added(outcomes) => {
+                Ok(BulkAdded { items: outcomes.into_iter().map(Added::from).collect() })
+            }
+            _ => Err(mismatch()),
+        }
+    }
+
+    pub async fn claim(&self, caller: &Caller, queue: &str, claim: Claim) -> Result<Taken> {
+        // The turn refuses a run that has ended, once it has noted the late results.
+        caller.standing().require(Action::Take)?;
+        let wait = Wait::from_timeout_ms(claim.timeout_ms)?;
+        self.take(caller, queue, Take::claim(claim)?, wait).await
+    }
+
+    pub async fn collect(&self, caller: &Caller, queue: &str, collect: Collect) -> Result<Taken> {
+        caller.require(Action::Take)?;
+        self.take(
+            caller,
+            queue,
+            Take::collect(&collect)?,
+            Wait::from_timeout_ms(collect.timeout_ms)?,
+        )
+        .await
+    }
+
+    async fn take(&self, caller: &Caller, queue: &str, take: Take, wait: Wait) -> Result<Taken> {
+        let queue = self.queue_id(caller, queue).await?;
+        match self.submit(caller, queue, Request::Take(Box::new(take)), wait).await? {
+            Outcome::Taken(taken) => Ok(taken),
+            _ => Err(mismatch()),
+        }
+    }
+
+    pub async fn item(&self, caller: &Caller, id: ItemId, options: LockOptions) -> Result<Item> {
+        self.act(&caller.unkeyed(), id, Act::Read, options).await?.item()
+    }
+
+    pub async fn change_item(
+        &self,
+        caller: &Caller,
+        id: ItemId,
+        change: ItemChange,
+        options: LockOptions,
+    ) -> Result<Item> {
+        self.act(caller, id, Act::Edit(Box::new(change.checked()?)), options).await?.item()
+    }
+
+    pub async fn delete_item(
+        &self,
+        caller: &Caller,
+        id: ItemId,
+        options: LockOptions,
+    ) -> Result<()> {
+        self.act(caller, id, Act::Delete, options).await.map(drop)
+    }
+
+    pub async fn complete_item(
+        &self,
+        caller: &Caller,
+        id: ItemId,
+        result: Complete,
+        options: LockOptions,
+    ) -> Result<Item> {
+        result.output.check("output", limits::DATA_BYTES)?;
+        self.act(caller, id, Act::Report(result.attempt, Report::Completed(result.output)), options)
+            .await?
+            .item()
+    }
+
+    pub async fn fail_item(
+        &self,
+        caller: &Caller,
+        id: ItemId,
+        result: Fail,
+        options: LockOptions,
+    ) -> Result<Item> {
+        // A message is often an exception's text, and no flaw in it is worth losing the result for.
+        let storable =
+            |character| if character == '\0' { char::REPLACEMENT_CHARACTER } else { character };
+        let message = result.message.chars().take(limits::MESSAGE_CHARS).map(storable).collect();
+        self.act(
+            caller,
+            id,
+            Act::Report(result.attempt, Report::Failed(result.kind, message)),
+            options,
+        )
+        .await?
+        .item()
+    }
+
+    pub async fn postpone_item(
+        &self,
+        caller: &Caller,
+        id: ItemId,
+        result: Postpone,
+        options: LockOptions,
+    ) -> Result<Item> {
+        let report = Report::Postponed(check::time("until", result.until)?);
+        self.act(caller, id, Act::Report(result.attempt, report), options).await?.item()
+    }
+
+    pub async fn set_progress(
+        &self,
+        caller: &Caller,
+        id: ItemId,
+        progress: Progress,
+        options: LockOptions,
+    ) -> Result<Item> {
+        let report =
+            Report::Progress(check::optional("text", Some(progress.text), limits::NOTE_CHARS)?);
+        self.act(caller, id, Act::Report(progress.attempt, report), options).await?.item()
+    }
+
+    pub async fn retry_item(
+        &self,
+        caller: &Caller,
+        id: ItemId,
+        options: LockOptions,
+    ) -> Result<Item> {
+        self.act(caller, id, Act::Retry, options).await?.item()
+    }
+
+    pub async fn resolve_item(
+        &self,
+        caller: &Caller,
+        id: ItemId,
+        verdict: Resolve,
+        options: LockOptions,
+    ) -> Result<Item> {
+        self.act(caller, id, Act::Resolve(checked_verdict(verdict)?), options).await?.item()
+    }
+
+    pub async fn lock_item(
+        &self,
+        caller: &Caller,
+        id: ItemId,
+        kind: LockKind,
+        mut options: LockOptions,
+    ) -> Result<Item> {
+        let until = check::optional_time("until", options.until.take())?;
+        self.act(caller, id, Act::Lock(kind, until), options).await?.item()
+    }
+
+    pub async fn unlock_item(
+        &self,
+        caller: &Caller,
+        id: ItemId,
+        kind: LockKind,
+        options: LockOptions,
+    ) -> Result<Item> {
+        self.act(caller, id, Act::Unlock(kind), options).await?.item()
+    }
+
+    pub(super) async fn act(
+        &self,
+        caller: &Caller,
+        id: ItemId,
+        act: Act,
+        options: LockOptions,
+    ) -> Result<Outcome> {
+        let action = act.needs(options.force);
+        // The turn refuses a run that has ended, once it has noted a late result.
+        if matches!(act, Act::Report(..)) {
+            caller.standing().require(action)
+        } else {
+            caller.require(action)
+        }?;
+        if options.until.is_some() {
+            return Err(Error::invalid("until", "Only a lock that is being taken has a date."));
+        }
+        let wait = Wait::from_timeout_ms(options.timeout_ms)?;
+        let reason = check::optional("reason", options.reason, limits::NOTE_CHARS)?;
+        let Some(queue) = self.home_of(caller, id).await? else {
+            let was_deleted = match (&act, caller.request()) {
+                (Act::Delete, Some(request)) => request.recall::<()>(&self.db).await?.is_some(),
+                _ => false,
+            };
+            return if was_deleted { Ok(Outcome::Deleted) } else { Err(no_item(id)) };
+        };
+        self.submit(
+            caller,
+            queue,
+            Request::Act(OnItem { id, act, force: options.force, reason }),
+            wait,
+        )
+        .await
+    }
+}
+
+pub(super) fn checked_verdict(verdict: Resolve) -> Result<Resolve> {
+    if !matches!(verdict.status, Status::Processed | Status::Failed) {
+        return Err(Error::invalid(
+            "status",
+            "Resolve an item as processed or as failed. To make it new, retry it.",
+        ));
+    }
+    Ok(Resolve { note: check::optional("note", verdict.note, limits::NOTE_CHARS)?, ..verdict })
+}
+
+impl Outcome {
+    pub(super) fn item(self) -> Result<Item> {
+        match self {
+            Self::Item(item) => Ok(*item),
+            _ => Err(mismatch()),
+        }
+    }
+}
+
+fn mismatch() -> Error {
+    Error::internal("a turn's outcome is not of its request's kind")
+}

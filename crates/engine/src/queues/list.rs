@@ -1,0 +1,130 @@
+//! Listing items. A list takes no lock and changes nothing.
+
+use muster_model::access::Action;
+use muster_model::items::{Item, Status};
+use muster_model::search::{ItemQuery, Sort};
+use muster_model::{Json, Page, Paging, Result, check, limits};
+use sea_orm::ConnectionTrait;
+use serde_json::Value;
+
+use super::directory::named_queue;
+use super::store::{Hidden, Position, Row, Search, Shelf, fill_content};
+use super::view;
+use crate::tables::queues;
+use crate::vault::Keyring;
+use crate::{Caller, Engine, paging};
+
+/// How many items one search inside data looks at.
+const SEARCHED_ITEMS: usize = 5_000;
+
+/// Which items a list, an export or a bulk action is about.
+pub(super) struct Selection {
+    pub queue: queues::Model,
+    pub search: Search,
+    /// In lower case.
+    text: Option<String>,
+}
+
+/// Some matches, with their content.
+pub(super) struct Batch {
+    pub rows: Vec<Row>,
+    pub keyring: Keyring,
+    /// Where to go on from, unless these were the last.
+    pub next: Option<Position>,
+}
+
+impl Selection {
+    pub fn new(queue: queues::Model, caller: &Caller, query: &ItemQuery) -> Result<Self> {
+        queue.admit(caller)?;
+        let text = check::optional("search", query.search.clone(), limits::NOTE_CHARS)?;
+        if text.is_some() {
+            view::require_key(caller, queue.key_id)?;
+        }
+        let shelves = Shelf::matching(|status| match query.status[..] {
+            [] => status != Status::Processed || caller.run().is_none(),
+            _ => query.status.contains(&status),
+        });
+        let hidden = caller.run().map_or(Hidden::Nothing, Hidden::ReadLockedAgainst);
+        let search = Search { shelves, filters: query.filters().checked()?, hidden };
+        Ok(Self { queue, search, text: text.map(|text| text.to_lowercase()) })
+    }
+
+    /// Up to `size` matches after a position. Fewer, even none, do not mean that the list has ended.
+    pub async fn batch(
+        &self,
+        engine: &Engine,
+        db: &impl ConnectionTrait,
+        caller: &Caller,
+        after: Option<Position>,
+        size: usize,
+    ) -> Result<Batch> {
+        let looked_at = if self.text.is_some() { SEARCHED_ITEMS } else { size };
+        let mut rows = self.search.rows(db, self.queue.id, after, looked_at + 1).await?;
+        let found = rows.len();
+        rows.truncate(view::fitting(&rows).min(looked_at));
+        fill_content(db, self.queue.id, &mut rows).await?;
+        let mut keyring = Keyring::default();
+        let keys =
+            rows.iter().filter_map(|row| row.key).filter(|&key| caller.was_granted_entry(key));
+        keyring.load(engine, db, keys.collect()).await?;
+        let position = |row| Position::of(row, self.search.filters.sort);
+        let mut next = rows.last().filter(|_| rows.len() < found).map(position);
+        if let Some(text) = &self.text {
+            let has_text = |row: &Row| {
+                view::open(row, &keyring).is_some_and(|(data, _)| contains(&data, text))
+            };
+            rows = rows.into_iter().filter(has_text).take(size + 1).collect();
+            if rows.len() > size {
+                rows.truncate(size);
+                next = rows.last().map(|row| Position::of(row, self.search.filters.sort));
+            }
+        }
+        Ok(Batch { rows, keyring, next })
+    }
+}
+
+fn contains(data: &Json, text: &str) -> bool {
+    // Written again, JSON loses the escapes that many clients put in place of letters such as é.
+    let escaped = data.as_str().contains('\\');
+    data.as_str().to_lowercase().contains(text)
+        || (escaped && serde_json::from_str(data.as_str()).is_ok_and(|value| holds(&value, text)))
+}
+
+fn holds(value: &Value, text: &str) -> bool {
+    match value {
+        Value::String(string) => string.to_lowercase().contains(text),
+        Value::Array(values) => values.iter().any(|value| holds(value, text)),
+        Value::Object(fields) => fields
+            .iter()
+            .any(|(name, value)| name.to_lowercase().contains(text) || holds(value, text)),
+        _ => false,
+    }
+}
+
+impl Engine {
+    pub async fn items(
+        &self,
+        caller: &Caller,
+        queue: &str,
+        query: ItemQuery,
+    ) -> Result<Page<Item>> {
+        caller.require(Action::ViewQueues)?;
+        let size = Paging { limit: query.limit, cursor: None }.size()?;
+        let after = match paging::decode::<(Sort, Position)>(query.cursor.as_deref())? {
+            Some((sort, _)) if sort != query.sort => return Err(paging::foreign_cursor()),
+            cursor => cursor.map(|(_, position)| position),
+        };
+        let selection =
+            Selection::new(named_queue(&self.db, caller, queue).await?, caller, &query)?;
+        self.catch_up(caller.workspace(), &[selection.queue.id]).await?;
+        let Batch { rows, keyring, next } =
+            selection.batch(self, &self.db, caller, after, size).await?;
+        Ok(Page {
+            items: rows
+                .iter()
+                .map(|row| view::show(row, &selection.queue.name, caller, &keyring))
+                .collect(),
+            next: next.map(|position| paging::encode(&(query.sort, position))).transpose()?,
+        })
+    }
+}

@@ -1,0 +1,26 @@
+//! Queues and their items.
+//!
+//! Every change to a queue's items happens in a *turn*: a transaction that holds the queue's lock,
+//! loads rows (`store`), changes them by the rules of the product (`rules`), and saves them with
+//! the queue's counts. Requests that arrive while a turn is in flight share the next one (`lane`).
+
+mod charts;
+mod directory;
+mod files;
+mod history;
+mod items;
+mod job;
+mod lane;
+mod list;
+mod manage;
+mod rules;
+mod runs;
+mod serve;
+mod store;
+mod summary;
+mod upkeep;
+mod view;
+
+pub(crate) use directory::Directory;
+pub(crate) use lane::Lanes;
+pub(crate) use runs::{Demand, demand, has_reported, release_run};

@@ -1,0 +1,164 @@
+//! Requests about one item, and the locks and rights that stand in their way.
+
+use std::sync::Arc;
+
+use muster_model::access::{Action, Actor};
+use muster_model::items::{ItemChange, LockKind, Resolve, Status};
+use muster_model::{Code, DateTime, Error, ItemId, Result};
+use serde_json::json;
+
+use super::results::Report;
+use super::{edit, locks};
+use crate::Caller;
+use crate::queues::directory::no_item;
+use crate::queues::store::{Row, Turn};
+use crate::write::Audit;
+
+pub enum Act {
+    Read,
+    Edit(Box<ItemChange>),
+    Delete,
+    Report(Option<i32>, Report),
+    Retry,
+    Resolve(Resolve),
+    Lock(LockKind, Option<DateTime>),
+    Unlock(LockKind),
+    /// Attaches a file, or without content removes it.
+    File(String, Option<Arc<[u8]>>),
+}
+
+pub struct Asker<'a> {
+    pub caller: &'a Caller,
+    /// False for a run that has ended.
+    pub alive: bool,
+    pub force: bool,
+    pub reason: Option<&'a str>,
+}
+
+impl Asker<'_> {
+    pub(super) fn may_write(&self, row: &Row) -> Result<()> {
+        self.may_pass(row, LockKind::Write)
+    }
+
+    pub(super) fn may_pass(&self, row: &Row, kind: LockKind) -> Result<()> {
+        match row.locked_against(kind, self.caller.actor()) {
+            Some(owner) if !self.force => Err(locked(row.id, kind, owner)),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn locked(id: ItemId, kind: LockKind, owner: Actor) -> Error {
+    let detail = format!(
+        "Item {id} has a {kind} lock, held by {owner}. Wait for it to go, or have an operator overrule it."
+    );
+    Error::new(Code::Locked, detail).with_owner(owner)
+}
+
+/// To a run, a processed item does not exist.
+pub(super) fn existing(row: &Row, asker: &Asker) -> Result<()> {
+    if row.status == Status::Processed && asker.caller.run().is_some() {
+        Err(no_item(row.id))
+    } else {
+        Ok(())
+    }
+}
+
+impl Act {
+    pub fn needs(&self, force: bool) -> Action {
+        match self {
+            _ if force => Action::Overrule,
+            Self::Read => Action::ViewQueues,
+            Self::Edit(_) | Self::Delete | Self::Report(..) | Self::File(..) => Action::Work,
+            Self::Retry | Self::Resolve(_) => Action::Operate,
+            Self::Lock(..) | Self::Unlock(_) => Action::LockItems,
+        }
+    }
+
+    /// The reference that it would give the item.
+    pub fn reference(&self) -> Option<&String> {
+        match self {
+            Self::Edit(change) => change.reference.as_ref()?.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// A resend must not suggest that the caller holds a lock that it has since lost.
+    pub fn check_resent(&self, row: Option<&Row>, actor: &Actor) -> Result<()> {
+        match (self, row) {
+            (Self::Lock(kind, _), Some(row))
+                if !row.lock(*kind).is_some_and(|lock| lock.owner.is(actor)) =>
+            {
+                let detail =
+                    format!("You took the {kind} lock on item {}, but no longer hold it.", row.id);
+                Err(Error::new(Code::NotOwner, detail))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// `files` are the names of the item's files, if this is about one.
+    pub fn apply(
+        &self,
+        turn: &mut Turn,
+        asker: &Asker,
+        id: ItemId,
+        files: &[String],
+    ) -> Result<()> {
+        let row = turn.get(id).ok_or_else(|| no_item(id))?.clone();
+        let before = asker.caller.user().map(|_| audited(&row));
+        if !matches!(self, Self::Report(..)) {
+            if !asker.alive {
+                return Err(Error::run_ended());
+            }
+            existing(&row, asker)?;
+        }
+        let (action, done) = match self {
+            Self::Read if asker.caller.run().is_some() => {
+                return asker.may_pass(&row, LockKind::Read);
+            }
+            Self::Read => return Ok(()),
+            Self::Edit(change) => ("item.edited", edit::edit(turn, asker, row, change)),
+            Self::Delete => ("item.deleted", edit::delete(turn, asker, row)),
+            Self::Report(attempt, report) => {
+                ("item.reported", report.apply(turn, asker, row, *attempt))
+            }
+            Self::Retry => ("item.retried", edit::retry(turn, asker, row)),
+            Self::Resolve(verdict) => ("item.resolved", edit::resolve(turn, asker, row, verdict)),
+            Self::Lock(kind, until) => {
+                ("item.locked", locks::lock(turn, asker, row, *kind, *until))
+            }
+            Self::Unlock(kind) => ("item.unlocked", locks::unlock(turn, asker, row, *kind)),
+            Self::File(name, content) => {
+                ("item.file_changed", edit::file(turn, asker, row, name, content.as_deref(), files))
+            }
+        };
+        done?;
+        let after = turn.get(id).filter(|_| before.is_some()).map(audited);
+        if let Some(before) = before.filter(|before| Some(before) != after.as_ref()) {
+            let entry = Audit::new(action, format!("Item {id} of {}", turn.queue.name))
+                .before(&before)
+                .after(&after);
+            turn.write
+                .audit_as(asker.caller.actor(), entry.reason(asker.reason.map(str::to_owned)));
+        }
+        Ok(())
+    }
+}
+
+/// All that the audit log keeps of an item. Its content stays out, since it may be secret.
+fn audited(row: &Row) -> serde_json::Value {
+    json!({
+        "status": row.status,
+        "reference": row.reference,
+        "tags": row.tags,
+        "priority": row.priority,
+        "not_before": row.not_before,
+        "deadline": row.deadline,
+        "max_attempts": row.max_attempts,
+        "progress": row.progress,
+        "read_lock": row.lock(LockKind::Read),
+        "write_lock": row.lock(LockKind::Write),
+        "revision": row.revision,
+    })
+}

@@ -1,0 +1,129 @@
+//! Adding items.
+
+use std::collections::HashSet;
+
+use muster_model::items::{BulkMode, NORMAL_PRIORITY, NewItem, Status};
+use muster_model::{Code, Error, ItemId, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{references, schema};
+use crate::Caller;
+use crate::queues::store::{Row, Turn};
+
+pub struct Add {
+    /// Each already checked on its own.
+    pub items: Vec<Result<NewItem>>,
+    /// None for a single item.
+    pub mode: Option<BulkMode>,
+}
+
+/// What is remembered of an add: stretches of consecutive ids, and the codes of refusals.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Stretch {
+    Ids(i64, i64),
+    Refused(Code),
+}
+
+impl Add {
+    pub fn references(&self) -> impl Iterator<Item = &String> {
+        self.items.iter().filter_map(|item| item.as_ref().ok()?.reference.as_ref())
+    }
+
+    /// The outcome for each item, in order.
+    pub fn apply(&self, turn: &mut Turn, caller: &Caller) -> Result<Vec<Result<ItemId>>> {
+        let mut seen = HashSet::new();
+        let mut accepted = Vec::with_capacity(self.items.len());
+        for (index, item) in self.items.iter().enumerate() {
+            let checked = item.as_ref().map_err(Clone::clone).and_then(|item| {
+                schema::check(&turn.queue, &item.data)?;
+                references::check_free(turn, item.reference.as_ref())?;
+                let data = turn.keyring.seal_text(turn.queue.key_id, item.data.as_str())?;
+                match &item.reference {
+                    Some(reference) if turn.queue.unique_references && !seen.insert(reference) => {
+                        Err(references::duplicate(reference))
+                    }
+                    _ => Ok((item, data)),
+                }
+            });
+            match (checked, self.mode) {
+                (Err(error), None) => return Err(error),
+                (Err(error), Some(BulkMode::AllOrNothing)) => return Err(at_index(error, index)),
+                (checked, _) => accepted.push(checked),
+            }
+        }
+        references::set_used(turn, seen.into_iter().cloned().collect(), true);
+        let mut add = |(item, data): (&NewItem, _)| {
+            let (id, now) = (turn.new_id(), turn.tick());
+            let row = Row {
+                id,
+                status: Status::New,
+                shelf: None,
+                created_at: now,
+                updated_at: now,
+                deadline: item.deadline,
+                not_before: item.not_before,
+                priority: item.priority.unwrap_or(NORMAL_PRIORITY),
+                attempt: 0,
+                attempts_used: 0,
+                max_attempts: item.max_attempts.unwrap_or(turn.queue.max_attempts),
+                revision: 1,
+                size: item.data.as_str().len(),
+                since: None,
+                run: None,
+                key: turn.queue.key_id,
+                reference: item.reference.clone(),
+                tags: item.tags.clone(),
+                progress: None,
+                error: None,
+                locks: None,
+                output: None,
+                data: Some(data),
+            };
+            turn.add(row, caller.actor());
+            id
+        };
+        Ok(accepted.into_iter().map(|item| item.map(&mut add)).collect())
+    }
+
+    /// The first answer again. Its details are worked out anew, since they may quote content.
+    pub fn replay(&self, turn: &Turn, stretches: Vec<Stretch>) -> Vec<Result<ItemId>> {
+        let outcomes = stretches.into_iter().flat_map(|stretch| match stretch {
+            Stretch::Ids(first, last) => (first..=last).map(|id| Ok(ItemId(id))).collect(),
+            Stretch::Refused(code) => vec![Err(code)],
+        });
+        let explain = |code, item: &Result<NewItem>| match item {
+            Err(error) => error.clone(),
+            Ok(item) if code == Code::DuplicateReference => {
+                references::duplicate(item.reference.as_deref().unwrap_or_default())
+            }
+            Ok(item) => schema::check(&turn.queue, &item.data).err().unwrap_or_else(|| {
+                Error::new(code, "This item was refused when the request was first sent.")
+            }),
+        };
+        outcomes
+            .zip(&self.items)
+            .map(|(outcome, item)| outcome.map_err(|code| explain(code, item)))
+            .collect()
+    }
+}
+
+pub fn stretches(outcomes: &[Result<ItemId>]) -> Vec<Stretch> {
+    let mut stretches = Vec::new();
+    for outcome in outcomes {
+        match (outcome, stretches.last_mut()) {
+            (Ok(id), Some(Stretch::Ids(_, last))) if id.0 == *last + 1 => *last = id.0,
+            (Ok(id), _) => stretches.push(Stretch::Ids(id.0, id.0)),
+            (Err(error), _) => stretches.push(Stretch::Refused(error.code)),
+        }
+    }
+    stretches
+}
+
+fn at_index(error: Error, index: usize) -> Error {
+    Error {
+        detail: format!("Nothing was added, because of items[{index}]. {}", error.detail),
+        field: Some(format!("items[{index}].{}", error.field.as_deref().unwrap_or("data"))),
+        ..error
+    }
+}

@@ -1,0 +1,16 @@
+//! How items are kept. All SQL on the hot tables is here.
+
+mod compound;
+mod find;
+mod ledger;
+mod load;
+mod row;
+mod save;
+mod turn;
+
+pub(super) use find::{Hidden, Position, Search};
+pub(super) use ledger::Ledger;
+pub(super) use load::{COLUMNS, fill_content, read_rows};
+pub(super) use row::{Lock, Row, Shelf};
+pub(super) use save::erase;
+pub(super) use turn::{Pool, RunState, Turn, Wanted};

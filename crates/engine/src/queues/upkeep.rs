@@ -1,0 +1,93 @@
+//! What time alone does to queues: items fall due, locks lapse, and history expires.
+
+use std::time::Duration;
+
+use muster_model::{Code, DateTime, QueueId, Result, WorkspaceId};
+use sea_orm::ConnectionTrait;
+
+use super::store::{COLUMNS, Ledger, Turn, Wanted, read_rows};
+use crate::Engine;
+use crate::database::sql;
+
+/// Few enough that a busy queue does not notice the turn.
+const EXPIRED_A_TURN: usize = 2_000;
+
+impl Engine {
+    /// Takes a turn at each queue in which something has fallen due. Returns the time until the next.
+    pub async fn wake_due_items(&self) -> Result<Option<Duration>> {
+        let select = format!(
+            "SELECT q.workspace_id, q.id, l.next_wake, clock() FROM queues q {} WHERE l.next_wake IS NOT NULL ORDER BY l.next_wake LIMIT 100",
+            Ledger::JOIN
+        );
+        let mut rest = None;
+        for row in self.db.query_all_raw(sql(select, [])).await? {
+            let (workspace, queue, wake, now): (_, _, DateTime, DateTime) =
+                row.try_get_many_by_index()?;
+            if wake > now {
+                return Ok(rest.or((wake - now).to_std().ok()));
+            }
+            self.wake(workspace, queue).await?;
+            rest = Some(Duration::ZERO);
+        }
+        Ok(rest)
+    }
+
+    /// Makes these queues' shelves true as of now, so that a reader need not wait for the worker.
+    pub(super) async fn catch_up(&self, workspace: WorkspaceId, queues: &[QueueId]) -> Result<()> {
+        let overdue = format!(
+            "SELECT q.id FROM queues q {} WHERE q.id = ANY ($1) AND l.next_wake <= clock()",
+            Ledger::JOIN
+        );
+        let queues: Vec<_> = queues.iter().map(|queue| queue.0).collect();
+        for row in self.db.query_all_raw(sql(overdue, [queues.into()])).await? {
+            self.wake(workspace, row.try_get_by_index(0)?).await?;
+        }
+        Ok(())
+    }
+
+    async fn wake(&self, workspace: WorkspaceId, queue: QueueId) -> Result<()> {
+        let mut write = self.own_write(workspace).await?;
+        match Turn::open(&mut write, queue, Wanted::default()).await {
+            Err(deleted) if deleted.code == Code::NotFound => return Ok(()),
+            turn => turn?.close().await?,
+        }
+        write.commit(&()).await
+    }
+
+    /// Deletes a batch of the processed items that their queues no longer keep, and the counts that
+    /// are too old for a chart. Returns whether more may be left.
+    pub async fn prune_items(&self) -> Result<bool> {
+        let old_counts = format!(
+            "DELETE FROM ledgers old USING queues q {}
+             WHERE old.queue_id = q.id AND old.at < least(l.at, (SELECT clock()) - interval '31 days')",
+            Ledger::JOIN
+        );
+        self.db.execute_raw(sql(old_counts, [])).await?;
+        let expiring = "
+            SELECT workspace_id, id FROM queues q WHERE retention_ms IS NOT NULL AND EXISTS (
+                SELECT FROM items_processed WHERE queue_id = q.id
+                AND updated_at < (SELECT clock()) - q.retention_ms * interval '1 millisecond')";
+        let mut more = false;
+        for row in self.db.query_all_raw(sql(expiring, [])).await? {
+            let (workspace, queue) = row.try_get_many_by_index()?;
+            more |= self.prune_queue(workspace, queue).await?;
+        }
+        Ok(more)
+    }
+
+    async fn prune_queue(&self, workspace: WorkspaceId, queue: QueueId) -> Result<bool> {
+        let mut write = self.own_write(workspace).await?;
+        let mut turn = Turn::open(&mut write, queue, Wanted::default()).await?;
+        let Some(retention_ms) = turn.queue.retention_ms else { return Ok(false) };
+        let select = format!(
+            "SELECT {COLUMNS}, NULL::text, NULL::text FROM items_processed i
+             WHERE i.queue_id = $1 AND i.updated_at < $2 ORDER BY i.updated_at LIMIT {EXPIRED_A_TURN}"
+        );
+        let cutoff = turn.now - chrono::Duration::milliseconds(retention_ms);
+        let expired = read_rows(&turn.write.tx, sql(select, [queue.into(), cutoff.into()])).await?;
+        expired.iter().for_each(|row| turn.delete(row));
+        turn.close().await?;
+        write.commit(&()).await?;
+        Ok(expired.len() == EXPIRED_A_TURN)
+    }
+}

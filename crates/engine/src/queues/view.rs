@@ -1,0 +1,72 @@
+//! What a caller is shown of an item.
+
+use muster_model::items::{Item, LockKind};
+use muster_model::{Error, Json, Result, limits};
+
+use super::store::Row;
+use crate::Caller;
+use crate::vault::Keyring;
+
+/// The item with its content, if the caller may see that and it can be opened.
+pub(super) fn show(row: &Row, queue: &str, caller: &Caller, keyring: &Keyring) -> Item {
+    let hidden =
+        caller.run().is_some() && row.locked_against(LockKind::Read, caller.actor()).is_some();
+    let may_see = !hidden && row.key.is_none_or(|key| caller.was_granted_entry(key));
+    with_content(row, queue, may_see.then(|| open(row, keyring)).flatten())
+}
+
+/// The data and the output. None if they are damaged, or their key is not on the ring.
+pub(super) fn open(row: &Row, keyring: &Keyring) -> Option<(Json, Json)> {
+    let open = |stored: &str| {
+        let text = String::from_utf8(keyring.open(row.key, stored.as_bytes())?).ok()?;
+        Json::parse(text).ok()
+    };
+    Some((open(row.data.as_deref()?)?, row.output.as_deref().map_or(Some(Json::default()), open)?))
+}
+
+pub(super) fn with_content(row: &Row, queue: &str, content: Option<(Json, Json)>) -> Item {
+    let content_withheld = content.is_none();
+    let (data, output) = content.unwrap_or_default();
+    Item {
+        id: row.id,
+        queue: queue.to_owned(),
+        data,
+        reference: row.reference.clone(),
+        tags: row.tags.clone(),
+        priority: row.priority,
+        status: row.status,
+        progress: row.progress.clone(),
+        attempt: row.attempt,
+        attempts_used: row.attempts_used,
+        max_attempts: row.max_attempts,
+        not_before: row.not_before,
+        deadline: row.deadline,
+        output,
+        error: row.error.clone(),
+        read_lock: row.lock(LockKind::Read),
+        write_lock: row.lock(LockKind::Write),
+        created_at: row.created_at,
+        updated_at: row.updated_at,
+        revision: row.revision.into(),
+        content_withheld,
+    }
+}
+
+/// How many of the first rows fit into one answer.
+pub(super) fn fitting<'a>(rows: impl IntoIterator<Item = &'a Row>) -> usize {
+    let mut bytes = 0;
+    let fits = |row: &&Row| {
+        bytes += row.size;
+        bytes <= limits::CALL_BYTES
+    };
+    rows.into_iter().take_while(fits).count()
+}
+
+pub(super) fn require_key(caller: &Caller, key: Option<muster_model::VaultEntryId>) -> Result<()> {
+    if key.is_none_or(|key| caller.was_granted_entry(key)) {
+        return Ok(());
+    }
+    Err(Error::forbidden(
+        "This content is encrypted under a key that you were not granted. Ask an admin to grant it.",
+    ))
+}

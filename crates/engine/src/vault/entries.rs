@@ -1,0 +1,245 @@
+//! Managing the vault's entries, and reading the secrets that were granted.
+
+use muster_model::access::Action;
+use muster_model::notices::Topic;
+use muster_model::vault::{NewVaultEntry, Secret, VaultChange, VaultEntry, VaultKind};
+use muster_model::{
+    Code, Error, Json, Page, Paging, Result, RobotId, VaultEntryId, WorkspaceId, check, limits,
+};
+use sea_orm::{
+    ActiveModelTrait, ActiveValue::Set, ColumnTrait, ConnectionTrait, EntityTrait, IntoActiveModel,
+    Order, QueryFilter, QuerySelect, Select,
+};
+
+use super::values::{self, Login, seal, unseal};
+use crate::access::grants::{self, Granted};
+use crate::database::{self, Mutex, sql};
+use crate::tables::vault_entries::{ActiveModel, Column, Entity, Model};
+use crate::write::{Audit, Start, Write};
+use crate::{Caller, Engine, names, paging};
+
+impl Engine {
+    pub async fn vault_entries(
+        &self,
+        caller: &Caller,
+        paging: &Paging,
+    ) -> Result<Page<VaultEntry>> {
+        caller.require(Action::Administer)?;
+        let select = Entity::find().filter(Column::WorkspaceId.eq(caller.workspace()));
+        let page = paging::fetch(&self.db, select, paging, (Column::NameKey, Order::Asc), |row| {
+            row.name_key.clone()
+        })
+        .await?;
+        let mut items = Vec::new();
+        for row in page.items {
+            items.push(show(&self.db, row).await?);
+        }
+        Ok(Page { items, next: page.next })
+    }
+
+    pub async fn vault_entry(&self, caller: &Caller, name: &str) -> Result<VaultEntry> {
+        caller.require(Action::Administer)?;
+        show(
+            &self.db,
+            named(caller.workspace(), name).one(&self.db).await?.ok_or_else(|| missing(name))?,
+        )
+        .await
+    }
+
+    pub async fn create_vault_entry(
+        &self,
+        caller: &Caller,
+        entry: NewVaultEntry,
+    ) -> Result<VaultEntry> {
+        caller.require(Action::Administer)?;
+        let name = check::name("name", &entry.name, limits::NAME_CHARS)?;
+        let sealed_value = seal(self, &values::prepare(entry.kind, entry.value).await?)?;
+        let Start::<()>::Fresh(mut write) = self.write(caller).await? else {
+            return self.vault_entry(caller, &name).await;
+        };
+        write.tx.execute_raw(Mutex::Names.lock(write.workspace.0)).await?;
+        if let Some(other) = named(write.workspace, &name).one(&write.tx).await? {
+            return Err(Error::duplicate_name("vault entry", &other.name));
+        }
+        let row = ActiveModel {
+            workspace_id: Set(write.workspace),
+            name_key: Set(names::key(&name)),
+            name: Set(name),
+            kind: Set(entry.kind),
+            sealed_value: Set(sealed_value),
+            ..Default::default()
+        };
+        let row = row.insert(&write.tx).await?;
+        match (entry.grants, caller.user()) {
+            (Some(grantees), _) => {
+                grants::replace(&mut write, Granted::Entry(row.id), "grants", &grantees).await?
+            }
+            (None, Some(creator)) if row.kind.is_key() => {
+                let insert = "INSERT INTO grants (vault_entry_id, user_id) VALUES ($1, $2)";
+                write.tx.execute_raw(sql(insert, [row.id.into(), creator.into()])).await?;
+                write.notify(Topic::Access);
+            }
+            (None, _) => {}
+        }
+        let entry = show(&write.tx, row).await?;
+        finish(write, Audit::new("vault_entry.created", &entry.name).after(&entry)).await?;
+        Ok(entry)
+    }
+
+    pub async fn change_vault_entry(
+        &self,
+        caller: &Caller,
+        name: &str,
+        change: VaultChange,
+    ) -> Result<VaultEntry> {
+        caller.require(Action::Administer)?;
+        let Start::<()>::Fresh(mut write) = self.write(caller).await? else {
+            return self.vault_entry(caller, name).await;
+        };
+        let mut row = lock(&write, name).await?;
+        check::revision(change.revision, row.revision)?;
+        let before = show(&write.tx, row.clone()).await?;
+        let action = if change.value.is_some() {
+            "vault_entry.value_changed"
+        } else {
+            "vault_entry.changed"
+        };
+        if change.value.is_some() {
+            if row.kind.is_key() {
+                let detail = "A key never changes, since items are stored under it. Add a new key, and give the queue that one.";
+                return Err(Error::invalid("value", detail));
+            }
+            row.sealed_value = seal(self, &values::prepare(row.kind, change.value).await?)?;
+        }
+        if let Some(grantees) = change.grants {
+            grants::replace(&mut write, Granted::Entry(row.id), "grants", &grantees).await?;
+        }
+        (row.revision, row.updated_at) = (row.revision + 1, database::now(&write.tx).await?);
+        let entry =
+            show(&write.tx, row.into_active_model().reset_all().update(&write.tx).await?).await?;
+        finish(write, Audit::new(action, &entry.name).before(&before).after(&entry)).await?;
+        Ok(entry)
+    }
+
+    pub async fn delete_vault_entry(&self, caller: &Caller, name: &str) -> Result<()> {
+        caller.require(Action::Administer)?;
+        let Start::<()>::Fresh(write) = self.write(caller).await? else { return Ok(()) };
+        let entry = show(&write.tx, lock(&write, name).await?).await?;
+        // New items take only their queue's key, so a key that neither has stays unused.
+        let user = "
+            SELECT name FROM queues WHERE key_id = $1
+            UNION ALL SELECT q.name FROM items i JOIN queues q ON q.id = i.queue_id WHERE i.key_id = $1 LIMIT 1";
+        if entry.kind.is_key()
+            && let Some(queue) = write.tx.query_one_raw(sql(user, [entry.id.into()])).await?
+        {
+            let queue: String = queue.try_get_by_index(0)?;
+            let detail = format!(
+                "The queue “{queue}”, or an item in it, is encrypted under “{}”, so it cannot be deleted.",
+                entry.name
+            );
+            return Err(Error::new(Code::InUse, detail));
+        }
+        Entity::delete_by_id(entry.id).exec(&write.tx).await?;
+        finish(write, Audit::new("vault_entry.deleted", &entry.name).before(&entry)).await
+    }
+
+    /// The value of a `text` or `login` entry. Keys never leave the server.
+    pub async fn secret(&self, caller: &Caller, name: &str) -> Result<Secret> {
+        caller.require(Action::ViewQueues)?;
+        let row =
+            named(caller.workspace(), name).one(&self.db).await?.ok_or_else(|| missing(name))?;
+        if !caller.was_granted_entry(row.id) {
+            return Err(Error::forbidden(format!(
+                "You were not granted the vault entry “{}”. Ask an admin to grant it.",
+                row.name
+            )));
+        }
+        if row.kind.is_key() {
+            return Err(Error::forbidden(
+                "A key never leaves the server, which opens items for those who were granted it.",
+            ));
+        }
+        let value = Json::parse(unseal(self, &row.sealed_value)?).map_err(Error::internal)?;
+        Ok(Secret { name: row.name, kind: row.kind, value })
+    }
+}
+
+fn named(workspace: WorkspaceId, name: &str) -> Select<Entity> {
+    Entity::find()
+        .filter(Column::WorkspaceId.eq(workspace))
+        .filter(Column::NameKey.eq(names::key(name)))
+}
+
+fn missing(name: &str) -> Error {
+    Error::not_found(format_args!("vault entry named “{name}”"))
+}
+
+async fn lock(write: &Write, name: &str) -> Result<Model> {
+    named(write.workspace, name).lock_exclusive().one(&write.tx).await?.ok_or_else(|| missing(name))
+}
+
+async fn finish(mut write: Box<Write>, entry: Audit) -> Result<()> {
+    write.audit(entry);
+    write.notify(Topic::Vault);
+    write.commit(&()).await
+}
+
+async fn show(db: &impl ConnectionTrait, row: Model) -> Result<VaultEntry> {
+    let grants = grants::list(db, Granted::Entry(row.id)).await?;
+    Ok(VaultEntry {
+        id: row.id,
+        name: row.name,
+        kind: row.kind,
+        grants,
+        revision: row.revision,
+        updated_at: row.updated_at,
+    })
+}
+
+/// The key that a queue's `encryption_key` names.
+pub(crate) async fn key_named(
+    db: &impl ConnectionTrait,
+    workspace: WorkspaceId,
+    name: &str,
+) -> Result<VaultEntryId> {
+    match named(workspace, name).one(db).await? {
+        Some(row) if row.kind.is_key() => Ok(row.id),
+        Some(Model { name, kind, .. }) => Err(Error::invalid(
+            "encryption_key",
+            format!("“{name}” is a {kind} entry. A queue needs a key of the kind aes or rsa."),
+        )),
+        None => Err(Error::not_found(format_args!("key named “{name}” in the vault"))
+            .in_field("encryption_key")),
+    }
+}
+
+async fn granted_to(db: &impl ConnectionTrait, robot: RobotId) -> Result<Vec<Model>> {
+    let select = "SELECT * FROM vault_entries WHERE id IN (SELECT vault_entry_id FROM grants WHERE robot_id = $1) ORDER BY name_key";
+    Ok(Entity::find().from_raw_sql(sql(select, [robot.into()])).all(db).await?)
+}
+
+pub(crate) async fn granted_names(
+    db: &impl ConnectionTrait,
+    robot: RobotId,
+) -> Result<Vec<String>> {
+    Ok(granted_to(db, robot).await?.into_iter().map(|row| row.name).collect())
+}
+
+/// The texts and passwords that a robot can read, and that its log must therefore mask.
+pub(crate) async fn granted_values(
+    db: &impl ConnectionTrait,
+    engine: &Engine,
+    robot: RobotId,
+) -> Result<Vec<String>> {
+    let secret = |row: Model| {
+        let value = unseal(engine, &row.sealed_value).ok()?;
+        match row.kind {
+            VaultKind::Text => serde_json::from_str(&value).ok(),
+            VaultKind::Login => {
+                serde_json::from_str::<Login>(&value).ok().map(|login| login.password)
+            }
+            VaultKind::Aes | VaultKind::Rsa => None,
+        }
+    };
+    Ok(granted_to(db, robot).await?.into_iter().filter_map(secret).collect())
+}

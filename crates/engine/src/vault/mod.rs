@@ -1,0 +1,10 @@
+//! The vault: secrets for robots and keys for queues, stored under the master key.
+
+mod entries;
+mod jwe;
+mod keyring;
+mod values;
+
+pub(crate) use entries::{granted_names, granted_values, key_named};
+pub(crate) use keyring::{Keyring, Keys};
+pub(crate) use values::{seal, unseal};
