@@ -23,6 +23,8 @@ pub struct Settings {
     pub run_lease: Duration,
     /// Whether alerts may go to private, loopback and link-local addresses.
     pub allow_private_webhooks: bool,
+    /// How often waiters and loops look at everything, in case a notice was lost.
+    pub look_again_every: Duration,
 }
 
 impl Settings {
@@ -32,6 +34,7 @@ impl Settings {
             master_key,
             run_lease: Duration::from_secs(90),
             allow_private_webhooks: false,
+            look_again_every: Duration::from_secs(5),
         }
     }
 }
@@ -60,7 +63,7 @@ impl Engine {
     pub async fn start(settings: Settings) -> Result<Self, StartError> {
         let db = database::open(&settings.database_url).await?;
         let closed = CancellationToken::new();
-        let hub = Hub::start(&db, closed.clone());
+        let hub = Hub::start(&db, settings.look_again_every, closed.clone());
         let shared = Shared {
             settings,
             hub,

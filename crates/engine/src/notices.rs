@@ -17,7 +17,6 @@ use tokio::sync::{broadcast, mpsc};
 use tokio_util::sync::CancellationToken;
 
 const CHANNEL: &str = "muster";
-const LOOK_AGAIN_EVERY: Duration = Duration::from_secs(5);
 /// A lone notice goes at once. Under load this rest keeps the relay's cost small.
 const RELAY_REST: Duration = Duration::from_millis(10);
 /// Keeps a payload under the 8,000 bytes that Postgres allows.
@@ -109,7 +108,11 @@ struct Payload {
 }
 
 impl Hub {
-    pub fn start(db: &sea_orm::DatabaseConnection, closed: CancellationToken) -> Self {
+    pub fn start(
+        db: &sea_orm::DatabaseConnection,
+        look_again_every: Duration,
+        closed: CancellationToken,
+    ) -> Self {
         let pool = db.get_postgres_connection_pool();
         let subscribers = Subscribers {
             signals: broadcast::channel(4096).0,
@@ -123,7 +126,7 @@ impl Hub {
             tokio::join!(
                 relay(&pool, server, unsent),
                 listen(&pool, server, &heard),
-                remind(&heard)
+                remind(&heard, look_again_every)
             )
         }));
         Self { subscribers, outbox }
@@ -206,9 +209,9 @@ async fn listen_while_connected(
     Ok(())
 }
 
-async fn remind(subscribers: &Subscribers) {
+async fn remind(subscribers: &Subscribers, every: Duration) {
     loop {
-        tokio::time::sleep(LOOK_AGAIN_EVERY).await;
+        tokio::time::sleep(every).await;
         subscribers.tell(Signal::LookAgain);
     }
 }

@@ -18,6 +18,9 @@ pub struct Acquire {
     pub ttl_ms: Option<i64>,
     /// How many may hold it at once; 1 by default.
     pub seats: Option<i32>,
+    /// The `place` of a wait that has just timed out, to stand there again. It lets a client split
+    /// a long wait.
+    pub place: Option<i64>,
     /// Take a seat from its longest holder if none is free. Only for people.
     #[serde(default)]
     pub force: bool,
@@ -31,6 +34,8 @@ pub struct Acquired {
     /// Higher than that of every earlier grant.
     pub fence: Option<i64>,
     pub holders: Vec<Holder>,
+    /// After a timeout, where the caller stood in line.
+    pub place: Option<i64>,
     /// The run has been asked to stop, which ended its wait.
     pub stopping: bool,
 }

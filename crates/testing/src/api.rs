@@ -23,7 +23,12 @@ pub struct Reply {
 impl Api {
     pub fn new(url: &str, token: &str) -> Self {
         // Loading the system's certificates is slow, and tests call only loopback.
-        let http = Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+        let http = Client::builder()
+            .no_proxy()
+            .timeout(4 * crate::PATIENCE)
+            .tls_certs_only([])
+            .build()
+            .unwrap();
         Self { http, url: url.to_owned(), token: token.to_owned(), key: None, run_id: 0 }
     }
 

@@ -63,6 +63,14 @@ impl TestServer {
         Api::new(&self.url, &local.token(login).await.unwrap())
     }
 
+    /// Adds a service account to the default workspace, and calls with its token.
+    pub async fn service_account(&self, name: &str, role: Role) -> Api {
+        let api = self.user(name, role).await;
+        let convert = "UPDATE users SET service_of = 1, server_admin = false WHERE login = $1";
+        sqlx::query(convert).bind(name).execute(&mut self.database.connect().await).await.unwrap();
+        api
+    }
+
     async fn on(database: Arc<TestDatabase>, admin_token: &str, adjust: fn(&mut Settings)) -> Self {
         let mut settings = Settings::new(database.url().into(), MasterKey::from_bytes(&[7; 32]));
         adjust(&mut settings);

@@ -4,4 +4,6 @@
 
 mod basics;
 mod launching;
+mod locks;
 mod people;
+mod queues;

@@ -80,15 +80,17 @@ impl Engine {
                 acquired: true,
                 fence: Some(fence),
                 holders: state.holders,
+                place: None,
                 stopping,
             }));
         }
         if !may_wait || stopping {
+            let stood = place.as_ref().map(|place| place.id);
             if let Some(place) = place.take() {
                 place.leave(&mut write).await?;
                 write.commit_unanswered().await?;
             }
-            return Ok(Some(answer(state, None, stopping)));
+            return Ok(Some(Acquired { place: stood, ..answer(state, None, stopping) }));
         }
         if state.would_wait_for_itself(owner, actor) {
             let detail = format!(
@@ -174,5 +176,5 @@ async fn grant(
 /// The answer to a caller who was once granted `fence`, which it may have lost since, or nothing.
 fn answer(state: State, fence: Option<i64>, stopping: bool) -> Acquired {
     let fence = fence.filter(|&fence| state.holders.iter().any(|holder| holder.fence == fence));
-    Acquired { acquired: fence.is_some(), fence, holders: state.holders, stopping }
+    Acquired { acquired: fence.is_some(), fence, holders: state.holders, place: None, stopping }
 }

@@ -54,8 +54,12 @@ impl Place {
         seats: i32,
     ) -> Result<Self> {
         let insert = format!(
-            "INSERT INTO lock_waiters (workspace_id, name, seats, owner, asked_by, run_id, since, alive_until)
-             VALUES ($1, $2, $3, $4, $5, $6, clock(), clock() + {PLACE_LEASE}) RETURNING id"
+            "WITH former AS (
+                SELECT $7::bigint FROM lock_places WHERE $7 BETWEEN 1 AND last_value
+                AND NOT EXISTS (SELECT FROM lock_waiters WHERE id = $7))
+             INSERT INTO lock_waiters (id, workspace_id, name, seats, owner, asked_by, run_id, since, alive_until)
+             VALUES (coalesce((TABLE former), nextval('lock_places')), $1, $2, $3, $4, $5, $6, clock(), clock() + {PLACE_LEASE})
+             RETURNING id"
         );
         let (workspace, name, run) = (write.workspace, request.name.clone(), caller.run());
         let values = [
@@ -65,6 +69,7 @@ impl Place {
             request.owner.clone().into(),
             json!(caller.actor()).into(),
             run.into(),
+            request.place.into(),
         ];
         let id = one_row(&write.tx, sql(insert, values)).await?.try_get_by_index(0)?;
         let sleeper = Arc::new(Sleeper { workspace, name, run, alarm: Notify::new() });

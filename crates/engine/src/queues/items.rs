@@ -18,9 +18,29 @@ use crate::{Caller, Engine};
 
 impl Engine {
     pub async fn add_item(&self, caller: &Caller, queue: &str, item: NewItem) -> Result<Item> {
-        caller.require(Action::Work)?;
+        self.add_one(caller, queue, item, false).await
+    }
+
+    /// Adds an item that the calling run has claimed from the start, so no other can take it first.
+    pub async fn add_claimed_item(
+        &self,
+        caller: &Caller,
+        queue: &str,
+        item: NewItem,
+    ) -> Result<Item> {
+        self.add_one(caller, queue, item, true).await
+    }
+
+    async fn add_one(
+        &self,
+        caller: &Caller,
+        queue: &str,
+        item: NewItem,
+        claimed: bool,
+    ) -> Result<Item> {
+        caller.require(if claimed { Action::Take } else { Action::Work })?;
         let queue = self.queue_id(caller, queue).await?;
-        let add = Add { items: vec![Ok(item.checked()?)], mode: None };
+        let add = Add { items: vec![Ok(item.checked()?)], mode: None, claimed };
         self.submit(caller, queue, Request::Add(add), Wait::No).await?.item()
     }
 
@@ -36,6 +56,7 @@ impl Engine {
         let add = Add {
             items: bulk.items.into_iter().map(NewItem::checked).collect(),
             mode: Some(bulk.mode),
+            claimed: false,
         };
         match self.submit(caller, queue, Request::Add(add), Wait::No).await? {
             Outcome::Added(outcomes) => {

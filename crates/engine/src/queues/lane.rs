@@ -14,6 +14,7 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::time::{Instant, sleep_until};
 
 use super::job::{Doubt, Job, Outcome, Request};
+use super::rules::add::Add;
 use super::serve::serve;
 use crate::{Caller, Engine};
 
@@ -73,7 +74,9 @@ impl Engine {
         request: Request,
         wait: Wait,
     ) -> Result<Outcome> {
-        if let Some(run) = caller.run().filter(|_| !matches!(request, Request::Add(_))) {
+        if let Some(run) =
+            caller.run().filter(|_| !matches!(request, Request::Add(Add { claimed: false, .. })))
+        {
             self.enrol(run, queue).await?;
         }
         let (job, answer) = Job::new(caller.clone(), request, wait);

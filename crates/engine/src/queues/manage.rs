@@ -161,6 +161,7 @@ async fn apply(
     }
     if let Some(allowed) = change.allowed {
         row.restricted = allowed.is_some();
+        write.notify(Topic::Access);
         grants::replace(write, Granted::Queue(row.id), "allowed", &allowed.unwrap_or_default())
             .await?;
     }

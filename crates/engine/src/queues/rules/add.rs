@@ -6,15 +6,18 @@ use muster_model::items::{BulkMode, NORMAL_PRIORITY, NewItem, Status};
 use muster_model::{Code, Error, ItemId, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{references, schema};
+use super::{attempts, references, schema};
 use crate::Caller;
 use crate::queues::store::{Row, Turn};
+use crate::queues::view;
 
 pub struct Add {
     /// Each already checked on its own.
     pub items: Vec<Result<NewItem>>,
     /// None for a single item.
     pub mode: Option<BulkMode>,
+    /// The calling run claims them as they are added.
+    pub claimed: bool,
 }
 
 /// What is remembered of an add: stretches of consecutive ids, and the codes of refusals.
@@ -32,6 +35,15 @@ impl Add {
 
     /// The outcome for each item, in order.
     pub fn apply(&self, turn: &mut Turn, caller: &Caller) -> Result<Vec<Result<ItemId>>> {
+        if self.claimed {
+            view::require_key(caller, turn.queue.key_id)?;
+            if turn.queue.paused {
+                return Err(Error::new(
+                    Code::Conflict,
+                    "The queue is paused, so it hands out nothing.",
+                ));
+            }
+        }
         let mut seen = HashSet::new();
         let mut accepted = Vec::with_capacity(self.items.len());
         for (index, item) in self.items.iter().enumerate() {
@@ -55,7 +67,7 @@ impl Add {
         references::set_used(turn, seen.into_iter().cloned().collect(), true);
         let mut add = |(item, data): (&NewItem, _)| {
             let (id, now) = (turn.new_id(), turn.tick());
-            let row = Row {
+            let mut row = Row {
                 id,
                 status: Status::New,
                 shelf: None,
@@ -80,6 +92,10 @@ impl Add {
                 output: None,
                 data: Some(data),
             };
+            if let Some(run) = caller.run().filter(|_| self.claimed) {
+                attempts::begin(turn, &mut row, caller.actor());
+                turn.mark_run(run, true, false);
+            }
             turn.add(row, caller.actor());
             id
         };

@@ -1,0 +1,206 @@
+//! Named locks.
+
+use muster_model::access::Role;
+use muster_testing::{Api, Reply, TestServer, eventually};
+use serde_json::{Value, json};
+use tokio::task::JoinHandle;
+
+use crate::queues::{in_background, trust_notices};
+
+async fn three_runs() -> (TestServer, [Api; 3]) {
+    let server = TestServer::start_with(trust_notices).await;
+    let runs = [
+        server.admin.open_run("a").await,
+        server.admin.open_run("b").await,
+        server.admin.open_run("c").await,
+    ];
+    (server, runs)
+}
+
+fn on_erp(mut request: Value) -> Value {
+    request["name"] = json!("erp");
+    request
+}
+
+async fn acquire(api: &Api, request: Value) -> Value {
+    api.post("/locks/acquire", on_erp(request)).await.ok()
+}
+
+async fn release(api: &Api, request: Value) -> Reply {
+    api.post("/locks/release", on_erp(request)).await
+}
+
+/// The names of the holders, and of the waiters.
+async fn line(server: &TestServer) -> (String, String) {
+    let lock = &server.admin.get("/locks").await.ok()["items"][0];
+    let names = |list: &Value| {
+        list.as_array()
+            .into_iter()
+            .flatten()
+            .map(|entry| entry["by"]["name"].as_str().unwrap())
+            .collect()
+    };
+    (names(&lock["holders"]), names(&lock["waiters"]))
+}
+
+async fn wait_in_line(server: &TestServer, api: &Api, mut request: Value) -> JoinHandle<Reply> {
+    let before = line(server).await.1.len();
+    request["timeout_ms"] = json!(-1);
+    let waiter = in_background(api, "/locks/acquire", on_erp(request));
+    eventually(async || line(server).await, |(_, waiters)| waiters.len() > before).await;
+    waiter
+}
+
+#[tokio::test]
+async fn waiters_get_the_lock_in_order_of_arrival_across_servers_with_rising_fences() {
+    let (server, [a, b, c]) = three_runs().await;
+    let sibling = server.sibling().await;
+    let first = acquire(&a, json!({})).await["fence"].as_i64().unwrap();
+    let refused = acquire(&b, json!({})).await;
+    assert_eq!(
+        (&refused["acquired"], &refused["holders"][0]["by"]["id"]),
+        (&json!(false), &json!(a.run_id))
+    );
+    let b_waits = wait_in_line(&server, &b.at(&sibling.url), json!({})).await;
+    let c_waits = wait_in_line(&server, &c, json!({})).await;
+
+    a.end_run(1).await;
+    let second = b_waits.await.unwrap().ok()["fence"].as_i64().unwrap();
+    assert_eq!(line(&server).await, ("b".into(), "c".into()));
+    assert_eq!(release(&b, json!({ "fence": first })).await.ok()["released"], false);
+    release(&c, json!({})).await.refused("not_owner");
+    assert_eq!(release(&b, json!({ "fence": second })).await.ok()["released"], true);
+    let third = c_waits.await.unwrap().ok()["fence"].as_i64().unwrap();
+    assert!(first < second && second < third);
+}
+
+#[tokio::test]
+async fn a_lock_under_an_owner_string_outlives_its_run() {
+    let (server, [a, b, c]) = three_runs().await;
+    let owner = json!({ "owner": "order-7" });
+    acquire(&a, owner.clone()).await;
+    a.post("/locks/acquire", json!({ "name": "mail", "owner": "order-7" })).await.ok();
+    a.post("/locks/acquire", json!({ "name": "print", "owner": "order-8" })).await.ok();
+    a.end_run(0).await;
+    assert_eq!(acquire(&b, json!({})).await["acquired"], false);
+    assert_eq!(acquire(&b, owner.clone()).await["acquired"], false);
+    release(&c, json!({ "owner": "order-8" })).await.refused("not_owner");
+    assert_eq!(release(&c, owner.clone()).await.ok()["released"], true);
+    assert_eq!(release(&c, owner.clone()).await.ok()["released"], false);
+    assert_eq!(acquire(&b, json!({})).await["acquired"], true);
+
+    assert_eq!(c.post("/locks/release-all", owner).await.ok()["released"], 1);
+    c.post("/locks/release-all", json!({})).await.refused("forbidden");
+    server.admin.post("/locks/release-all", json!({ "owner": "" })).await.refused("invalid");
+    assert_eq!(server.admin.post("/locks/release-all", json!({})).await.ok()["released"], 2);
+}
+
+#[tokio::test]
+async fn a_time_to_live_ends_a_lock_and_wakes_its_waiter() {
+    let (_server, [a, b, _]) = three_runs().await;
+    acquire(&a, json!({ "owner": "x", "ttl_ms": 200 })).await;
+    let granted = acquire(&b, json!({ "timeout_ms": -1 })).await;
+    assert_eq!(
+        (&granted["acquired"], granted["holders"].as_array().unwrap().len()),
+        (&json!(true), 1)
+    );
+}
+
+#[tokio::test]
+async fn seats_are_shared_but_a_lock_is_not_re_entrant() {
+    let (server, [a, b, c]) = three_runs().await;
+    let two = json!({ "seats": 2 });
+    assert_eq!(acquire(&a, two.clone()).await["acquired"], true);
+    assert_eq!(acquire(&a, two.clone()).await["acquired"], false);
+    a.post("/locks/acquire", on_erp(json!({ "seats": 2, "timeout_ms": -1 })))
+        .await
+        .refused("conflict");
+    assert_eq!(
+        b.post("/locks/acquire", on_erp(json!({ "seats": 3 }))).await.refused("conflict")["field"],
+        "seats"
+    );
+    assert_eq!(acquire(&b, two.clone()).await["acquired"], true);
+    let c_waits = wait_in_line(&server, &c, two).await;
+    release(&b, json!({})).await.ok();
+    assert_eq!(c_waits.await.unwrap().ok()["acquired"], true);
+    assert_eq!(line(&server).await, ("ac".into(), String::new()));
+}
+
+#[tokio::test]
+async fn a_waiter_whose_connection_or_server_has_gone_is_granted_nothing() {
+    let (server, [a, b, c]) = three_runs().await;
+    acquire(&a, json!({})).await;
+    wait_in_line(&server, &b, json!({})).await.abort();
+    eventually(async || line(&server).await, |(_, waiters)| waiters.is_empty()).await;
+
+    // All that a killed server leaves of its waiter is a place that nobody renews.
+    let orphan = r#"INSERT INTO lock_waiters VALUES (nextval('lock_places'), 1, 'erp', 1, NULL,
+                    '{"kind": "run", "id": 0, "name": "x"}', NULL, clock(), clock() + interval '1 minute')"#;
+    server.database.execute(orphan).await;
+    let c_waits = wait_in_line(&server, &c, json!({})).await;
+    release(&a, json!({})).await.ok();
+    assert_eq!(
+        acquire(&b, json!({})).await["acquired"],
+        false,
+        "a try does not pass those in line"
+    );
+    server
+        .database
+        .execute("UPDATE lock_waiters SET alive_until = clock() WHERE run_id IS NULL")
+        .await;
+    assert_eq!(c_waits.await.unwrap().ok()["acquired"], true);
+}
+
+#[tokio::test]
+async fn a_wait_that_is_split_keeps_its_place() {
+    let (server, [a, b, c]) = three_runs().await;
+    acquire(&a, json!({})).await;
+    let timed_out = acquire(&b, json!({ "timeout_ms": 300 })).await;
+    assert_eq!((&timed_out["acquired"], line(&server).await.1.as_str()), (&json!(false), ""));
+    let _c_waits = wait_in_line(&server, &c, json!({})).await;
+    let _b_waits = wait_in_line(&server, &b, json!({ "place": timed_out["place"] })).await;
+    assert_eq!(line(&server).await.1, "bc");
+}
+
+#[tokio::test]
+async fn a_wait_ends_when_its_run_is_asked_to_stop_or_ends() {
+    let (server, [a, b, c]) = three_runs().await;
+    acquire(&a, json!({})).await;
+    let (b_waits, c_waits) =
+        (wait_in_line(&server, &b, json!({})).await, wait_in_line(&server, &c, json!({})).await);
+    server.admin.post(&format!("/runs/{}/stop", b.run_id), json!({})).await.ok();
+    let stopped = b_waits.await.unwrap().ok();
+    assert_eq!((&stopped["acquired"], &stopped["stopping"]), (&json!(false), &json!(true)));
+    c.end_run(0).await;
+    c_waits.await.unwrap().refused("run_ended");
+    assert_eq!(line(&server).await, ("a".into(), String::new()));
+}
+
+#[tokio::test]
+async fn only_an_operator_takes_or_releases_anothers_lock() {
+    let (server, [a, b, _]) = three_runs().await;
+    let (olive, vera) =
+        (server.user("olive", Role::Operator).await, server.user("vera", Role::Viewer).await);
+    acquire(&a, json!({})).await;
+    for caller in [&b, &vera, &server.service_account("erp", Role::Admin).await] {
+        release(caller, json!({ "force": true })).await.refused("forbidden");
+    }
+    release(&olive, json!({})).await.refused("not_owner");
+    assert_eq!(
+        acquire(&olive, json!({ "force": true, "reason": "month end" })).await["acquired"],
+        true
+    );
+    assert_eq!(line(&server).await.0, "olive");
+    assert_eq!(release(&server.admin, json!({ "force": true })).await.ok()["released"], true);
+    let audit = "SELECT string_agg(action || coalesce(': ' || reason, ''), ', ' ORDER BY id) FROM audit_entries WHERE subject = 'erp'";
+    let audit: String =
+        sqlx::query_scalar(audit).fetch_one(&mut server.database.connect().await).await.unwrap();
+    assert!(
+        audit.ends_with("lock.released: month end, lock.acquired: month end, lock.released"),
+        "{audit}"
+    );
+
+    let stranger = server.user_in("elsewhere", "sam", Role::Admin).await;
+    acquire(&a, json!({})).await;
+    assert_eq!(acquire(&stranger, json!({})).await["acquired"], true);
+}

@@ -1,0 +1,160 @@
+use muster_model::access::Role;
+
+use super::*;
+
+#[tokio::test]
+async fn names_are_trimmed_and_unique_in_any_case_and_script() {
+    let Scene { admin, server: _server, .. } = Scene::new().await;
+    assert_eq!(
+        admin.post("/queues", json!({ "name": " Счета / EU " })).await.created()["name"],
+        "Счета / EU"
+    );
+    admin.post("/queues", json!({ "name": "счета / eu" })).await.refused("duplicate_name");
+    admin.patch("/queues/Q", json!({ "name": "СЧЕТА / EU" })).await.refused("duplicate_name");
+    admin
+        .post("/queues/%D1%81%D1%87%D0%B5%D1%82%D0%B0%20%2F%20eu/items", json!({}))
+        .await
+        .created();
+
+    admin.post("/queues/q/items", json!({})).await.created();
+    assert_eq!(
+        admin.patch("/queues/q", json!({ "name": "r", "revision": 1 })).await.ok()["revision"],
+        2
+    );
+    admin.post("/queues/q/items", json!({})).await.refused("not_found");
+    admin.patch("/queues/r", json!({ "paused": true, "revision": 1 })).await.refused("conflict");
+    let first = admin.get("/queues?limit=1").await.ok();
+    let second = admin
+        .get(&format!("/queues?limit=1&cursor={}", first["next"].as_str().unwrap()))
+        .await
+        .ok();
+    assert_eq!(
+        (&first["items"][0]["name"], &second["items"][0]["name"]),
+        (&json!("r"), &json!("Счета / EU"))
+    );
+}
+
+#[tokio::test]
+async fn a_paused_queue_accepts_items_and_hands_out_none() {
+    let scene = Scene::new().await;
+    let operator = scene.server.user("olive", Role::Operator).await;
+    operator
+        .patch("/queues/q", json!({ "paused": true, "max_attempts": 2 }))
+        .await
+        .refused("forbidden");
+    operator.patch("/queues/q", json!({ "paused": true })).await.ok();
+    let id = scene.add(json!({})).await;
+    assert_eq!(collect(&scene.run, json!({ "status": "new" })).await, NONE);
+    let waiter = scene.waiting_claim(&scene.run, json!({})).await;
+    assert_eq!(scene.counts().await["ready"], 1);
+    operator.patch("/queues/q", json!({ "paused": false })).await.ok();
+    assert_eq!(ids(&waiter.await.unwrap().ok()), [id]);
+}
+
+#[tokio::test]
+async fn turning_on_unique_references_names_the_clashes() {
+    let scene = Scene::new().await;
+    for reference in ["twice", "once", "twice"] {
+        scene.add(json!({ "reference": reference })).await;
+    }
+    let problem = scene
+        .admin
+        .patch("/queues/q", json!({ "unique_references": true }))
+        .await
+        .refused("duplicate_reference");
+    assert!(problem["detail"].as_str().unwrap().contains(": “twice”."), "{problem}");
+    scene.admin.delete("/items/1").await.expect(204);
+    scene.admin.patch("/queues/q", json!({ "unique_references": true })).await.ok();
+    scene
+        .admin
+        .post("/queues/q/items", json!({ "reference": "once" }))
+        .await
+        .refused("duplicate_reference");
+}
+
+#[tokio::test]
+async fn retention_deletes_only_processed_items_and_frees_no_reference() {
+    let scene = Scene::with(json!({ "unique_references": true, "retention_ms": HOUR_MS })).await;
+    let (done, failed) =
+        (scene.add(json!({ "reference": "done" })).await, scene.add(json!({})).await);
+    report(&scene.admin, done, "complete", json!({})).await.ok();
+    report(&scene.admin, failed, "fail", json!({ "kind": "business" })).await.ok();
+    scene.server.engine.prune_items().await.unwrap();
+    assert_eq!(scene.counts().await["processed"], 1);
+
+    scene.server.database.set_clock_ahead(std::time::Duration::from_secs(40 * 24 * 3600)).await;
+    let counts = eventually(async || scene.counts().await, |counts| counts["processed"] == 0).await;
+    assert_eq!(counts["failed"], 1);
+    scene.admin.get(&format!("/items/{done}")).await.refused("not_found");
+    scene
+        .admin
+        .post("/queues/q/items", json!({ "reference": "done" }))
+        .await
+        .refused("duplicate_reference");
+    let left = "SELECT (SELECT count(*) FROM item_bodies), (SELECT count(*) FROM item_events)";
+    let left: (i64, i64) =
+        sqlx::query_as(left).fetch_one(&mut scene.server.database.connect().await).await.unwrap();
+    assert_eq!(left, (1, 1));
+}
+
+#[tokio::test]
+async fn deleting_a_queue_with_unfinished_items_needs_confirming() {
+    let scene = Scene::new().await;
+    let id = scene.add(json!({})).await;
+    claim(&scene.run, json!({})).await;
+    let waiter = scene.waiting_claim(&scene.run, json!({})).await;
+    let problem = scene.admin.delete("/queues/q").await.refused("in_use");
+    assert!(problem["detail"].as_str().unwrap().contains("1 unfinished item."), "{problem}");
+    scene.admin.delete("/queues/q?confirm=true").await.expect(204);
+    waiter.await.unwrap().refused("not_found");
+    report(&scene.run, id, "complete", json!({ "attempt": 1 })).await.refused("not_found");
+    scene.run.end_run(0).await;
+    assert_eq!(
+        scene.admin.post("/queues", json!({ "name": "q" })).await.created()["counts"]["in_progress"],
+        0
+    );
+}
+
+#[tokio::test]
+async fn an_access_list_limits_service_accounts_and_their_runs_at_once() {
+    let scene = Scene::new().await;
+    let service = scene.server.service_account("erp", Role::Operator).await;
+    let run = service.open_run("erp-run").await;
+    let id = scene.add(json!({ "tags": ["other"] })).await;
+    let waiter = scene.waiting_claim(&run, json!({ "tags": ["none"] })).await;
+    scene.admin.patch("/queues/q", json!({ "allowed": [] })).await.ok();
+    waiter.await.unwrap().refused("forbidden");
+    for caller in [&service, &run] {
+        caller.post("/queues/q/items", json!({})).await.refused("forbidden");
+        caller.get("/queues/q/items").await.refused("forbidden");
+        caller.get(&format!("/items/{id}")).await.refused("forbidden");
+        assert_eq!(caller.get("/queues").await.ok()["items"], json!([]));
+    }
+    scene
+        .admin
+        .patch("/queues/q", json!({ "allowed": [{ "kind": "robot", "name": "erp" }] }))
+        .await
+        .refused("invalid");
+    let allowed = json!([{ "kind": "service_account", "name": "erp" }]);
+    assert_eq!(
+        scene.admin.patch("/queues/q", json!({ "allowed": allowed })).await.ok()["allowed"],
+        allowed
+    );
+    assert_eq!(claim(&run, json!({})).await, [id]);
+    service.delete(&format!("/items/{id}/locks/write?force=true")).await.refused("forbidden");
+}
+
+#[tokio::test]
+async fn another_workspace_sees_nothing() {
+    let scene = Scene::new().await;
+    let id = scene.add(json!({})).await;
+    claim(&scene.run, json!({})).await;
+    let stranger = scene.server.user_in("elsewhere", "sam", Role::Admin).await;
+    stranger.get("/queues/q").await.refused("not_found");
+    stranger.get(&format!("/items/{id}")).await.refused("not_found");
+    stranger.post("/queues", json!({ "name": "q" })).await.created();
+    let run = stranger.open_run("theirs").await;
+    let taken =
+        run.post("/queues/q/claim", json!({ "complete": [{ "id": id, "attempt": 1 }] })).await.ok();
+    assert_eq!(taken["refused"], json!([{ "id": id, "code": "not_found" }]));
+}
