@@ -180,3 +180,19 @@ pub fn check_package_path(path: &str) -> Result<()> {
     }
     Ok(())
 }
+
+/// What the names of a package's files begin with: nothing, or the one folder that was zipped.
+pub fn package_root(names: &[String]) -> Result<&str> {
+    if names.iter().any(|name| name == MANIFEST_FILE) {
+        return Ok("");
+    }
+    let mut folders = names.iter().filter_map(|name| name.strip_suffix(MANIFEST_FILE));
+    let is_top = |folder: &&str| folder.find('/').is_some_and(|slash| slash + 1 == folder.len());
+    match (folders.find(is_top), folders.find(is_top)) {
+        (Some(only), None) => Ok(only),
+        _ => Err(Error::invalid(
+            "package",
+            format!("The package needs one {MANIFEST_FILE}, at its top."),
+        )),
+    }
+}

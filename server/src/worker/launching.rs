@@ -1,3 +1,22 @@
-use super::Loops;
+//! The loops that start runs, end lost ones, and send alerts.
 
-pub(super) fn start(_loops: &mut Loops) {}
+use muster_model::notices::{Notice, Topic};
+
+use super::{Loops, housekeeping, nothing};
+
+pub(super) fn start(loops: &mut Loops) {
+    loops.spawn("reaper", nothing, |engine, _| async move { engine.reap_runs().await.map(Some) });
+    loops.spawn("account watcher", nothing, |engine, _| async move {
+        engine.watch_accounts().await.map(Some)
+    });
+    loops.spawn("placer", frees_a_slot, |engine, _| async move {
+        engine.place_waiting_runs().await.map(|()| None)
+    });
+    loops.spawn("run pruner", nothing, |engine, _| async move {
+        engine.prune_runs().await.map(housekeeping)
+    });
+}
+
+fn frees_a_slot(notice: &Notice) -> bool {
+    matches!(notice.topic, Topic::Run(_) | Topic::Hosts)
+}

@@ -1,1 +1,5 @@
-//! Alerts and their delivery.
+//! Alerts: raising them, and carrying them to webhooks.
+
+mod raising;
+
+pub(crate) use raising::{Event, raise, withdraw};

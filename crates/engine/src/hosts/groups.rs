@@ -1,0 +1,152 @@
+//! Host groups, and who may launch on them.
+
+use muster_model::access::Action;
+use muster_model::hosts::{HostGroup, HostGroupChange};
+use muster_model::notices::Topic;
+use muster_model::{Code, Error, HostGroupId, Page, Paging, Result, check, limits};
+use sea_orm::{
+    ActiveModelTrait, ActiveValue::Set, ColumnTrait, ConnectionTrait, EntityTrait, Order,
+    QueryFilter,
+};
+
+use super::tables::host_groups::{self, Column};
+use super::{grantees, group_named, is_granted, lock_group, require_unused};
+use crate::database::{one_row, sql};
+use crate::write::{Audit, Start, Write};
+use crate::{Caller, Engine, names, paging};
+
+impl Engine {
+    pub async fn host_groups(&self, caller: &Caller, paging: &Paging) -> Result<Page<HostGroup>> {
+        caller.require(Action::View)?;
+        let select = host_groups::Entity::find().filter(Column::WorkspaceId.eq(caller.workspace()));
+        let by_name = (Column::NameKey, Order::Asc);
+        let page =
+            paging::fetch(&self.db, select, paging, by_name, |row| row.name_key.clone()).await?;
+        let mut items = Vec::new();
+        for row in &page.items {
+            items.push(describe(&self.db, caller, row).await?);
+        }
+        Ok(Page { items, next: page.next })
+    }
+
+    pub async fn host_group(&self, caller: &Caller, name: &str) -> Result<HostGroup> {
+        caller.require(Action::View)?;
+        describe(&self.db, caller, &group_named(&self.db, caller.workspace(), name).await?).await
+    }
+
+    pub async fn create_host_group(
+        &self,
+        caller: &Caller,
+        change: HostGroupChange,
+    ) -> Result<HostGroup> {
+        caller.require(Action::Administer)?;
+        let mut write = match self.write(caller).await? {
+            Start::Fresh(write) => write,
+            Start::Resent(id) => {
+                return describe(&self.db, caller, &by_id(&self.db, id).await?).await;
+            }
+        };
+        let name = free_name(&write, &change.name.unwrap_or_default(), None).await?;
+        let grants = change.grants.unwrap_or_default();
+        let row = host_groups::ActiveModel {
+            workspace_id: Set(write.workspace),
+            name_key: Set(names::key(&name)),
+            name: Set(name),
+            grantees: Set(grantees::ids(&write, &grants, "grants").await?),
+            ..Default::default()
+        };
+        let group = describe(&write.tx, caller, &row.insert(&write.tx).await?).await?;
+        write.audit(Audit::new("host_group.created", &group.name).after(&group));
+        write.notify(Topic::Hosts);
+        write.commit(&group.id).await?;
+        Ok(group)
+    }
+
+    pub async fn change_host_group(
+        &self,
+        caller: &Caller,
+        name: &str,
+        change: HostGroupChange,
+    ) -> Result<HostGroup> {
+        caller.require(Action::Administer)?;
+        let mut write = match self.write(caller).await? {
+            Start::Fresh(write) => write,
+            Start::Resent(id) => {
+                return describe(&self.db, caller, &by_id(&self.db, id).await?).await;
+            }
+        };
+        let old = locked(&write, name).await?;
+        check::revision(change.revision, old.revision)?;
+        let before = describe(&write.tx, caller, &old).await?;
+        let mut row = host_groups::ActiveModel { revision: Set(old.revision + 1), ..old.into() };
+        if let Some(name) = change.name {
+            let name = free_name(&write, &name, Some(before.id)).await?;
+            (row.name_key, row.name) = (Set(names::key(&name)), Set(name));
+        }
+        if let Some(grants) = change.grants {
+            row.grantees = Set(grantees::ids(&write, &grants, "grants").await?);
+        }
+        let group = describe(&write.tx, caller, &row.update(&write.tx).await?).await?;
+        write.audit(Audit::new("host_group.changed", &group.name).before(&before).after(&group));
+        write.notify(Topic::Hosts);
+        write.commit(&group.id).await?;
+        Ok(group)
+    }
+
+    /// Its accounts and agent keys go with it.
+    pub async fn delete_host_group(&self, caller: &Caller, name: &str) -> Result<()> {
+        caller.require(Action::Administer)?;
+        let Start::Fresh(mut write) = self.write::<()>(caller).await? else { return Ok(()) };
+        let row = locked(&write, name).await?;
+        require_unused(&write.tx, ("host_group_id", row.id.0), "host group").await?;
+        let group = describe(&write.tx, caller, &row).await?;
+        host_groups::Entity::delete_by_id(row.id).exec(&write.tx).await?;
+        write.audit(Audit::new("host_group.deleted", &group.name).before(&group));
+        write.notify(Topic::Hosts);
+        write.notify(Topic::Access);
+        write.commit(&()).await
+    }
+}
+
+async fn locked(write: &Write, name: &str) -> Result<host_groups::Model> {
+    let id = group_named(&write.tx, write.workspace, name).await?.id;
+    lock_group(write, id).await?;
+    by_id(&write.tx, id).await
+}
+
+pub(super) async fn by_id(
+    db: &impl ConnectionTrait,
+    id: HostGroupId,
+) -> Result<host_groups::Model> {
+    let found = host_groups::Entity::find_by_id(id).one(db).await?;
+    found.ok_or_else(|| Error::not_found("such host group any more"))
+}
+
+async fn free_name(write: &Write, name: &str, own: Option<HostGroupId>) -> Result<String> {
+    let name = check::name("name", name, limits::NAME_CHARS)?;
+    match group_named(&write.tx, write.workspace, &name).await {
+        Ok(other) if Some(other.id) != own => Err(Error::duplicate_name("host group", &name)),
+        Err(error) if error.code != Code::NotFound => Err(error),
+        _ => Ok(name),
+    }
+}
+
+async fn describe(
+    db: &impl ConnectionTrait,
+    caller: &Caller,
+    row: &host_groups::Model,
+) -> Result<HostGroup> {
+    let count = "SELECT count(*), count(*) FILTER (WHERE online) FROM accounts
+                 WHERE host_group_id = $1";
+    let (accounts, accounts_online) =
+        one_row(db, sql(count, [row.id.into()])).await?.try_get_many_by_index()?;
+    Ok(HostGroup {
+        id: row.id,
+        name: row.name.clone(),
+        grants: grantees::named(db, &row.grantees).await?,
+        granted: is_granted(caller, row),
+        accounts,
+        accounts_online,
+        revision: row.revision,
+    })
+}

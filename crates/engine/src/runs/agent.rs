@@ -1,0 +1,165 @@
+//! What an agent does with its account's runs.
+
+use std::time::Duration;
+
+use muster_model::access::Action;
+use muster_model::agent::{Assignment, Orders, Poll};
+use muster_model::notices::Topic;
+use muster_model::runs::{LogBatch, Run, RunEnd, RunState};
+use muster_model::{AccountId, Error, Result, RunId};
+use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QueryOrder};
+use tokio::time::{Instant, sleep_until};
+
+use super::tables::runs::{self, Column};
+use super::{Outcome, Switchboard, active, find, finish, lock, missing, stored};
+use crate::access::tokens::{self, Bearer};
+use crate::database::{self, sql};
+use crate::hosts::POLL_WAIT;
+use crate::{Caller, Engine, robots};
+
+const HAND_OVER: &str = "
+    UPDATE runs SET state = 'running', session = $2, started_at = clock(), in_outage = false,
+                    lease_until = clock() + lease_ms * interval '1 millisecond'
+    WHERE id = $1";
+
+impl Engine {
+    /// Waits until the account has runs to start or to kill. Polling is what keeps it online.
+    pub async fn poll_orders(
+        &self,
+        caller: &Caller,
+        switchboard: &Switchboard,
+        account: AccountId,
+        poll: Poll,
+    ) -> Result<Orders> {
+        caller.require(Action::ServeAccount)?;
+        let presence = self.begin_presence(caller, account, &poll.session).await?;
+        let mut line = switchboard.line(self, account);
+        let deadline = Instant::now() + POLL_WAIT;
+        let answer = loop {
+            let next_kill = match self.orders(caller, account, &poll).await {
+                Ok((orders, next_kill)) if orders.start.is_empty() && orders.kill.is_empty() => {
+                    next_kill.map_or(deadline, |wait| deadline.min(Instant::now() + wait))
+                }
+                found => break found.map(|(orders, _)| orders),
+            };
+            tokio::select! {
+                _ = line.changed() => {}
+                () = sleep_until(next_kill) => if next_kill == deadline {
+                    break Ok(Orders::default());
+                },
+                () = self.stopping() => break Err(Error::unavailable()),
+            }
+        };
+        presence.answered();
+        answer
+    }
+
+    /// Also returns how long it is until a run is to be killed.
+    async fn orders(
+        &self,
+        caller: &Caller,
+        account: AccountId,
+        poll: &Poll,
+    ) -> Result<(Orders, Option<Duration>)> {
+        let live = active().filter(Column::AccountId.eq(account)).order_by_asc(Column::Id);
+        let live = live.all(&self.db).await?;
+        let (mut orders, mut waits) = (Orders::default(), Vec::new());
+        for id in poll.running.iter().filter(|id| !poll.killing.contains(id)) {
+            match live.iter().find(|run| run.id == *id).map(|run| run.kill_at) {
+                None => orders.kill.push(*id),
+                Some(None) => {}
+                Some(Some(at)) => match (at - database::now(&self.db).await?).to_std() {
+                    Ok(wait) => waits.push(wait.min(POLL_WAIT)),
+                    Err(_) => orders.kill.push(*id),
+                },
+            }
+        }
+        for run in live.iter().filter(|run| is_owed(run, poll)) {
+            // The key may have been revoked during the wait.
+            let caller = self.reauthenticate(caller).await?;
+            orders.start.extend(self.hand_over(&caller, account, run.id, poll).await?);
+        }
+        Ok((orders, waits.into_iter().min()))
+    }
+
+    async fn hand_over(
+        &self,
+        caller: &Caller,
+        account: AccountId,
+        id: RunId,
+        poll: &Poll,
+    ) -> Result<Option<Assignment>> {
+        let mut write = self.own_write(caller.workspace()).await?;
+        let run = lock(&write, id).await?;
+        let owed = run.account_id == Some(account) && is_owed(&run, poll);
+        let Some(version) = run.version_id.filter(|_| owed) else { return Ok(None) };
+        let (manifest, digest) = robots::manifest_and_digest(&write.tx, version).await?;
+        write.tx.execute_raw(sql(HAND_OVER, [id.into(), poll.session.as_str().into()])).await?;
+        let minted = tokens::mint(&write, Bearer::Run(id), &run.name, None).await?;
+        if run.state == RunState::Pending {
+            write.notify(Topic::Run(id));
+        }
+        write.commit(&()).await?;
+        Ok(Some(Assignment {
+            run: id,
+            token: minted.token(self),
+            lease_ms: run.lease_ms,
+            digest,
+            command: manifest.command,
+            timeout_ms: manifest.timeout_ms,
+            compat: manifest.compat,
+            queue: run.queue,
+            inputs: stored(&run.inputs)?,
+            log_level: run.log_level,
+        }))
+    }
+
+    pub async fn agent_package(&self, caller: &Caller, id: RunId) -> Result<Vec<u8>> {
+        let run = self.served_run(caller, id).await?;
+        let version = run.version_id.filter(|_| run.ended_at.is_none());
+        robots::zip(&self.db, version.ok_or_else(Error::run_ended)?).await
+    }
+
+    pub async fn agent_heartbeat(&self, caller: &Caller, id: RunId) -> Result<Run> {
+        self.served_run(caller, id).await?;
+        self.renew(id).await
+    }
+
+    /// Lines are taken even after the run was lost, since they may say what became of its item.
+    pub async fn agent_log(&self, caller: &Caller, id: RunId, batch: LogBatch) -> Result<()> {
+        self.served_run(caller, id).await?;
+        self.take_printed(caller, id, batch).await
+    }
+
+    /// A run that has ended is returned as it is.
+    pub async fn agent_end(&self, caller: &Caller, id: RunId, end: RunEnd) -> Result<Run> {
+        self.served_run(caller, id).await?;
+        self.look_for_outage(&end).await?;
+        let mut write = self.own_write(caller.workspace()).await?;
+        let run = lock(&write, id).await?;
+        if run.ended_at.is_none() {
+            finish(&mut write, &run, Outcome::reported(&run, end)).await?;
+        }
+        write.commit(&()).await?;
+        self.load_run(caller, id).await
+    }
+
+    /// A run that was given to an agent of the caller's host group.
+    async fn served_run(&self, caller: &Caller, id: RunId) -> Result<runs::Model> {
+        caller.require(Action::ServeAccount)?;
+        let run = find(&self.db, caller.workspace(), id).await?;
+        let served = run.session.is_some() && run.host_group_id == caller.host_group();
+        served.then_some(run).ok_or_else(|| missing(id))
+    }
+}
+
+/// Whether the agent should be given the run: it is new, or the answer that carried it was lost.
+fn is_owed(run: &runs::Model, poll: &Poll) -> bool {
+    match run.state {
+        RunState::Pending => run.stop_requested_at.is_none(),
+        RunState::Running => {
+            run.session.as_ref() == Some(&poll.session) && !poll.running.contains(&run.id)
+        }
+        _ => false,
+    }
+}
