@@ -117,6 +117,11 @@ BEGIN
                 CREATE INDEX ON items_%1$s (queue_id) WHERE locks IS NOT NULL;
             $index$, shelf);
         END IF;
+        IF shelf IN ('ready', 'locked', 'not_due', 'in_progress') THEN
+            EXECUTE format($index$
+                CREATE INDEX ON items_%s (queue_id, deadline) WHERE deadline < '10000-01-01 00:00Z'
+            $index$, shelf);
+        END IF;
         -- Giving back empty pages takes a lock that would stall every queue.
         EXECUTE format('ALTER TABLE items_%s SET (vacuum_truncate = false)', shelf);
     END LOOP;

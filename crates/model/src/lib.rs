@@ -7,6 +7,7 @@ mod macros;
 pub mod access;
 pub mod agent;
 pub mod alerts;
+pub mod bulk;
 pub mod check;
 pub mod conditions;
 mod error;
@@ -24,6 +25,7 @@ pub mod robots;
 pub mod runs;
 pub mod schedules;
 pub mod search;
+pub mod transfer;
 pub mod vault;
 mod wait;
 

@@ -8,6 +8,7 @@ pub const NESTING: usize = 64;
 pub const CALL_ITEMS: usize = 10_000;
 pub const CALL_BYTES: usize = 32 * MIB;
 pub const FILE_BYTES: usize = 50 * MIB;
+pub const IMPORT_BYTES: usize = 1024 * MIB;
 pub const FILES_PER_ITEM: usize = 100;
 pub const PAGE_ITEMS: usize = 1_000;
 pub const SCHEMA_BYTES: usize = 64 * 1024;

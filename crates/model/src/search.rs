@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::items::{Item, Status};
+use crate::transfer::ExportFormat;
 use crate::{Code, DateTime, Error, ItemId, Json, Result, check, limits};
 
 words! {
@@ -134,6 +135,18 @@ with_filters! {
         /// From 1 to 1,000; 100 by default.
         pub limit: Option<u32>,
         pub cursor: Option<String>,
+    }
+}
+
+with_filters! {
+    #[derive(IntoParams)]
+    #[into_params(parameter_in = Query)]
+    pub struct ExportQuery {
+        /// Any of these; all by default.
+        pub status: Vec<Status>,
+        /// Text that the item's data contains, in any letter case.
+        pub search: Option<String>,
+        pub format: ExportFormat,
     }
 }
 

@@ -1,9 +1,10 @@
 //! Unpacking requests. Whatever is wrong with one becomes a problem that names the cause.
 
-use axum::body::Bytes;
+use axum::body::{Body, Bytes};
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{Method, header};
+use http_body_util::LengthLimitError;
 use muster_engine::{Caller, Engine};
 use muster_model::{Code, Error, limits};
 use serde::Deserialize;
@@ -80,15 +81,25 @@ pub(super) fn keyed(
     engine.keyed(caller, key, &[parts.method.as_str().as_bytes(), target.as_bytes(), body])
 }
 
-async fn read(body: axum::body::Body, most_bytes: usize) -> Result<Bytes, Error> {
+async fn read(body: Body, most_bytes: usize) -> Result<Bytes, Error> {
     axum::body::to_bytes(body, most_bytes).await.map_err(|failure| {
-        if failure.into_inner().is::<http_body_util::LengthLimitError>() {
-            let detail = format!("This request's body may be at most {} MiB.", most_bytes >> 20);
-            Error::too_large(most_bytes, detail)
+        if failure.into_inner().is::<LengthLimitError>() {
+            past_limit(most_bytes)
         } else {
-            Error::invalid("body", "The request's body was cut off. Send it again.")
+            cut_off()
         }
     })
+}
+
+pub(super) fn past_limit(most_bytes: usize) -> Error {
+    Error::too_large(
+        most_bytes,
+        format!("This request's body may be at most {} MiB.", most_bytes >> 20),
+    )
+}
+
+pub(super) fn cut_off() -> Error {
+    Error::invalid("body", "The request's body was cut off. Send it again.")
 }
 
 fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {

@@ -1,13 +1,15 @@
 //! The HTTP API. A handler only unpacks a request, calls the engine, and packs its answer.
 
+mod bulk;
 mod extract;
 mod files;
 mod items;
 mod launching;
 mod locks;
 mod people;
-pub(crate) mod problem;
+mod problem;
 mod queues;
+mod transfer;
 mod uipath;
 mod vault;
 
@@ -43,6 +45,8 @@ fn routes() -> OpenApiRouter<Engine> {
         .merge(queues::routes())
         .merge(items::routes())
         .merge(files::routes())
+        .merge(bulk::routes())
+        .merge(transfer::routes())
         .merge(locks::routes())
         .merge(vault::routes())
         .merge(launching::routes())

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::directory::named_queue;
 use super::store::{Hidden, Position, Row, Search, Shelf, fill_content};
 use super::view;
+use crate::database::{Bindings, one_row};
 use crate::tables::queues;
 use crate::vault::Keyring;
 use crate::{Caller, Engine, paging};
@@ -49,8 +50,29 @@ impl Selection {
         Ok(Self { queue, search, text: text.map(|text| text.to_lowercase()) })
     }
 
+    pub async fn count(&self, engine: &Engine, caller: &Caller) -> Result<u64> {
+        if self.text.is_none() {
+            let mut bindings = Bindings::default();
+            let count =
+                format!("SELECT count(*) FROM {}", self.search.from(self.queue.id, &mut bindings));
+            return Ok(one_row(&engine.db, bindings.statement(count))
+                .await?
+                .try_get_by_index::<i64>(0)?
+                .unsigned_abs());
+        }
+        let (mut count, mut walk) = (0, self.walk());
+        while let Some(batch) = walk.next(engine, &engine.db, caller).await? {
+            count += batch.rows.len() as u64;
+        }
+        Ok(count)
+    }
+
+    pub fn walk(&self) -> Walk<'_> {
+        Walk { selection: self, after: Some(None) }
+    }
+
     /// Up to `size` matches after a position. Fewer, even none, do not mean that the list has ended.
-    pub async fn batch(
+    async fn batch(
         &self,
         engine: &Engine,
         db: &impl ConnectionTrait,
@@ -80,6 +102,27 @@ impl Selection {
             }
         }
         Ok(Batch { rows, keyring, next })
+    }
+}
+
+/// Goes through every match, a batch at a time.
+pub(super) struct Walk<'a> {
+    selection: &'a Selection,
+    /// None once the last batch is out.
+    after: Option<Option<Position>>,
+}
+
+impl Walk<'_> {
+    pub async fn next(
+        &mut self,
+        engine: &Engine,
+        db: &impl ConnectionTrait,
+        caller: &Caller,
+    ) -> Result<Option<Batch>> {
+        let Some(after) = self.after else { return Ok(None) };
+        let batch = self.selection.batch(engine, db, caller, after, SEARCHED_ITEMS).await?;
+        self.after = batch.next.map(Some);
+        Ok(Some(batch))
     }
 }
 

@@ -4,6 +4,8 @@
 //! loads rows (`store`), changes them by the rules of the product (`rules`), and saves them with
 //! the queue's counts. Requests that arrive while a turn is in flight share the next one (`lane`).
 
+mod attention;
+mod bulk;
 mod charts;
 mod directory;
 mod files;
@@ -18,6 +20,7 @@ mod runs;
 mod serve;
 mod store;
 mod summary;
+mod transfer;
 mod upkeep;
 mod view;
 

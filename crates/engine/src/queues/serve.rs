@@ -215,8 +215,13 @@ async fn act(turn: &mut Turn<'_>, job: &Job, request: &OnItem, now: Instant) -> 
     } else {
         let files =
             if matches!(act, Act::File(..)) { files::names(turn, *id).await? } else { Vec::new() };
-        let asker =
-            Asker { caller: &caller, alive: run.alive, force: *force, reason: reason.as_deref() };
+        let asker = Asker {
+            caller: &caller,
+            alive: run.alive,
+            force: *force,
+            reason: reason.as_deref(),
+            audited: true,
+        };
         match act.apply(turn, &asker, *id, &files) {
             Err(error) if error.code == Code::Locked && !job.has_expired(now) && !run.stopping => {
                 return Ok(None);
@@ -241,7 +246,8 @@ async fn complete(turn: &mut Turn<'_>, job: &Job, request: &Take, draft: &mut Dr
         draft.refused = took.refused;
         return Ok(None);
     }
-    let asker = Asker { caller: &caller, alive: run.alive, force: false, reason: None };
+    let asker =
+        Asker { caller: &caller, alive: run.alive, force: false, reason: None, audited: true };
     for (id, attempt, report) in &request.complete {
         let row = turn.get(*id).cloned().ok_or_else(|| no_item(*id));
         if let Err(Error { code, .. }) =

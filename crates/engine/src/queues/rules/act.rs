@@ -33,6 +33,8 @@ pub struct Asker<'a> {
     pub alive: bool,
     pub force: bool,
     pub reason: Option<&'a str>,
+    /// False when one entry in the audit log stands for a whole bulk action.
+    pub audited: bool,
 }
 
 impl Asker<'_> {
@@ -106,7 +108,7 @@ impl Act {
         files: &[String],
     ) -> Result<()> {
         let row = turn.get(id).ok_or_else(|| no_item(id))?.clone();
-        let before = asker.caller.user().map(|_| audited(&row));
+        let before = (asker.audited && asker.caller.user().is_some()).then(|| audited(&row));
         if !matches!(self, Self::Report(..)) {
             if !asker.alive {
                 return Err(Error::run_ended());

@@ -64,11 +64,12 @@ impl Add {
                 (checked, _) => accepted.push(checked),
             }
         }
-        references::set_used(turn, seen.into_iter().cloned().collect(), true);
+        seen.into_iter().for_each(|reference| turn.use_reference(Some(reference), true));
         let mut add = |(item, data): (&NewItem, _)| {
             let (id, now) = (turn.new_id(), turn.tick());
             let mut row = Row {
                 id,
+                queue: turn.queue.id,
                 status: Status::New,
                 shelf: None,
                 created_at: now,

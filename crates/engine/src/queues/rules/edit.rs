@@ -46,8 +46,8 @@ pub(super) fn edit(
         fields.push("data");
     }
     if let Some(reference) = new_reference {
-        references::set_used(turn, row.reference.iter().cloned().collect(), false);
-        references::set_used(turn, reference.iter().cloned().collect(), true);
+        turn.use_reference(row.reference.as_ref(), false);
+        turn.use_reference(reference.as_ref(), true);
     }
     macro_rules! set {
         ($($field:ident),*) => {$(
@@ -66,7 +66,7 @@ pub(super) fn edit(
 
 pub(super) fn delete(turn: &mut Turn, asker: &Asker, row: Row) -> Result<()> {
     asker.may_write(&row)?;
-    references::set_used(turn, row.reference.iter().cloned().collect(), false);
+    turn.use_reference(row.reference.as_ref(), false);
     turn.delete(&row);
     Ok(())
 }

@@ -12,4 +12,4 @@ pub(super) mod schema;
 pub(super) mod take;
 
 pub(super) use attempts::lose_run;
-pub(super) use references::load_references;
+pub(super) use references::{in_use, load_references};

@@ -1,6 +1,6 @@
 //! Unique references. The queue's lock keeps two adds from both finding one free.
 
-use muster_model::{Code, Error, Result};
+use muster_model::{Code, Error, QueueId, Result};
 use sea_orm::ConnectionTrait;
 
 use crate::database::sql;
@@ -20,15 +20,21 @@ pub async fn load_references<'a>(
         return Ok(());
     }
     turn.references.extend(unknown.iter().map(|reference| (reference.clone(), false)));
+    let used = in_use(&turn.write.tx, turn.queue.id, unknown).await?;
+    turn.references.extend(used.into_iter().map(|reference| (reference, true)));
+    Ok(())
+}
+
+pub async fn in_use(
+    db: &impl ConnectionTrait,
+    queue: QueueId,
+    references: Vec<String>,
+) -> Result<Vec<String>> {
     let find = "
         SELECT wanted FROM unnest($2) wanted,
         LATERAL (SELECT FROM item_references WHERE queue_id = $1 AND reference = wanted LIMIT 1) used";
-    for used in
-        turn.write.tx.query_all_raw(sql(find, [turn.queue.id.into(), unknown.into()])).await?
-    {
-        turn.references.insert(used.try_get_by_index(0)?, true);
-    }
-    Ok(())
+    let used = db.query_all_raw(sql(find, [queue.into(), references.into()])).await?;
+    used.iter().map(|row| Ok(row.try_get_by_index(0)?)).collect()
 }
 
 pub(super) fn duplicate(reference: &str) -> Error {
@@ -44,17 +50,4 @@ pub(super) fn check_free(turn: &Turn, reference: Option<&String>) -> Result<()> 
         }
         _ => Ok(()),
     }
-}
-
-pub(super) fn set_used(turn: &mut Turn, references: Vec<String>, used: bool) {
-    if !turn.queue.unique_references || references.is_empty() {
-        return;
-    }
-    turn.references.extend(references.iter().map(|reference| (reference.clone(), used)));
-    let change = if used {
-        "INSERT INTO item_references SELECT $1, unnest($2)"
-    } else {
-        "DELETE FROM item_references WHERE queue_id = $1 AND reference = ANY ($2)"
-    };
-    turn.then(sql(change, [turn.queue.id.into(), references.into()]));
 }

@@ -15,7 +15,7 @@ pub fn compile(schema: &str) -> Result<Validator> {
     options.build(&schema).map_err(|cause| refuse(&cause))
 }
 
-pub(super) fn check(queue: &Settings, data: &Json) -> Result<()> {
+pub fn check(queue: &Settings, data: &Json) -> Result<()> {
     let Some(validator) = &queue.validator else { return Ok(()) };
     let refuse = |cause: String| {
         Error::invalid("data", format!("The data does not fit the queue's schema{cause}."))

@@ -18,7 +18,7 @@ use crate::database::sql;
 pub const COLUMNS: &str = "
     i.id, i.shelf, i.created_at, i.updated_at, i.deadline, i.not_before, i.priority, i.attempt,
     i.attempts_used, i.max_attempts, i.revision, i.size, i.since, i.run_id, i.run_name, i.key_id,
-    i.reference, i.tags, i.progress, i.error, i.locks";
+    i.reference, i.tags, i.progress, i.error, i.locks, i.queue_id";
 
 pub(super) const DATA: &str = "(SELECT data FROM item_bodies b WHERE b.id = i.id)";
 
@@ -31,7 +31,7 @@ pub async fn read_rows(db: &impl ConnectionTrait, statement: Statement) -> Resul
     db.query_all_raw(statement).await?.into_iter().map(read).collect()
 }
 
-// Unchecked, because comparing 23 types for each row is a large part of a claim's cost.
+// Unchecked, because comparing every column's type for each row is a large part of a claim's cost.
 fn decode(row: &PgRow) -> sqlx::Result<Row> {
     let shelf =
         Shelf::from_repr(row.try_get_unchecked(1)?).expect("only the shelves have partitions");
@@ -41,6 +41,7 @@ fn decode(row: &PgRow) -> sqlx::Result<Row> {
     };
     Ok(Row {
         id: ItemId(row.try_get_unchecked(0)?),
+        queue: QueueId(row.try_get_unchecked(21)?),
         status: shelf.status(),
         shelf: Some(shelf),
         created_at: row.try_get_unchecked(2)?,
@@ -61,8 +62,8 @@ fn decode(row: &PgRow) -> sqlx::Result<Row> {
         progress: row.try_get_unchecked(18)?,
         error: row.try_get_unchecked::<Option<Json<_>>, _>(19)?.map(|error| error.0),
         locks: row.try_get_unchecked::<Option<Json<_>>, _>(20)?.map(|locks| locks.0),
-        output: row.try_get_unchecked::<Option<&str>, _>(21)?.map(Arc::from),
-        data: row.try_get_unchecked::<Option<&str>, _>(22)?.map(Arc::from),
+        output: row.try_get_unchecked::<Option<&str>, _>(22)?.map(Arc::from),
+        data: row.try_get_unchecked::<Option<&str>, _>(23)?.map(Arc::from),
     })
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use muster_model::access::Actor;
 use muster_model::items::{ItemError, ItemLock, LockKind, Status};
-use muster_model::{DateTime, ItemId, VaultEntryId};
+use muster_model::{DateTime, ItemId, QueueId, VaultEntryId};
 use serde::{Deserialize, Serialize};
 use strum::{EnumCount, FromRepr, IntoStaticStr, VariantArray};
 
@@ -51,6 +51,7 @@ impl Shelf {
 #[derive(Clone, Debug)]
 pub struct Row {
     pub id: ItemId,
+    pub queue: QueueId,
     pub status: Status,
     /// Where it was found, or last put. None for an item that is being added.
     pub shelf: Option<Shelf>,

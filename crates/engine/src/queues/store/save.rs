@@ -23,6 +23,8 @@ pub(super) struct Unsaved {
     pub moved: BTreeMap<ItemId, Option<Shelf>>,
     pub deleted: Vec<i64>,
     pub bodies: Vec<(ItemId, Actor, Arc<str>)>,
+    /// Whether each is now in use.
+    pub references: BTreeMap<String, bool>,
     pub events: Vec<(ItemId, Event)>,
     pub new_keys: BTreeMap<String, Remembered>,
     /// Rare writes, which follow the rest in order.
@@ -130,6 +132,27 @@ impl Unsaved {
                 })
                 .column("data", |(.., data)| data.to_string())
                 .into_table("item_bodies", "");
+        }
+        let references = |wanted| {
+            Vec::from_iter(
+                self.references
+                    .iter()
+                    .filter(|(_, used)| **used == wanted)
+                    .map(|(text, _)| text.clone()),
+            )
+        };
+        let (taken, freed) = (references(true), references(false));
+        if !taken.is_empty() {
+            save.insert(&taken)
+                .constant("queue_id", queue)
+                .column("reference", String::clone)
+                .into_table("item_references", "");
+        }
+        if !freed.is_empty() {
+            let (queue, freed) = (save.bindings.bind(queue), save.bindings.bind(freed));
+            save.parts.push(format!(
+                "DELETE FROM item_references WHERE queue_id = {queue} AND reference = ANY ({freed})"
+            ));
         }
         if !self.events.is_empty() {
             save.insert(&self.events)

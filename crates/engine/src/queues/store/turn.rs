@@ -358,6 +358,16 @@ impl<'a> Turn<'a> {
         self.changed = true;
     }
 
+    /// Takes or frees a reference, if the queue wants them unique.
+    pub fn use_reference(&mut self, reference: Option<&String>, used: bool) {
+        let Some(reference) = reference.filter(|_| self.queue.unique_references) else { return };
+        self.references.insert(reference.clone(), used);
+        // Taken and freed again in one turn, it needs no write.
+        if self.unsaved.references.remove(reference).is_none() {
+            self.unsaved.references.insert(reference.clone(), used);
+        }
+    }
+
     /// Adds to an item's history.
     pub fn note(
         &mut self,

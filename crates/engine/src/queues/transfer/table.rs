@@ -1,0 +1,128 @@
+//! Rows of cells under a header, which may itself stand under a title.
+
+use std::collections::HashSet;
+
+use muster_model::Result;
+use muster_model::transfer::RowProblem;
+
+use super::export::{STATE_COLUMNS, unguarded};
+use super::read::{Sink, unreadable};
+use super::record::{self, Field, Value};
+use super::times::Clock;
+
+/// The header is looked for among this many filled rows.
+const LEADING_ROWS: usize = 20;
+
+pub(super) struct Table<'a> {
+    pub sink: Sink<'a>,
+    clock: Clock,
+    header_row: Option<u64>,
+    leading: Vec<(u64, Vec<Value>)>,
+    header: Option<Header>,
+}
+
+struct Header {
+    row: u64,
+    names: Vec<String>,
+    /// The file is one of our exports, whose own columns and guards are no part of the data.
+    exported: bool,
+}
+
+fn filled(cells: &[Value]) -> usize {
+    cells.iter().filter(|cell| !cell.is_blank()).count()
+}
+
+impl<'a> Table<'a> {
+    pub fn new(header_row: Option<u64>, clock: Clock, sink: Sink<'a>) -> Self {
+        Self { sink, clock, header_row, leading: Vec::new(), header: None }
+    }
+
+    pub fn push(&mut self, row: u64, cells: Vec<Value>) -> Result<()> {
+        if filled(&cells) == 0 || self.header_row.is_some_and(|header| row < header) {
+            return Ok(());
+        }
+        let Some(header) = &self.header else {
+            self.leading.push((row, cells));
+            return if self.leading.len() < LEADING_ROWS { Ok(()) } else { self.settle_header() };
+        };
+        (self.sink)(header.read(row, cells, self.clock))
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        if self.header.is_none() { self.settle_header() } else { Ok(()) }
+    }
+
+    fn settle_header(&mut self) -> Result<()> {
+        let titles = if self.header_row.is_some() { 0 } else { title_rows(&self.leading) };
+        let mut rows = std::mem::take(&mut self.leading).into_iter().skip(titles);
+        let (row, cells) = rows.next().ok_or_else(|| unreadable("The file has no rows."))?;
+        self.header = Some(Header::new(row, &cells)?);
+        rows.try_for_each(|(row, cells)| self.push(row, cells))
+    }
+}
+
+/// A title is narrower than the table: much narrower, or set apart from it by an empty row.
+fn title_rows(rows: &[(u64, Vec<Value>)]) -> usize {
+    let widest = rows.iter().map(|(_, cells)| filled(cells)).max().unwrap_or(0);
+    let names_a_field =
+        |cells: &[Value]| cells.iter().any(|cell| Field::named(&cell.text()).is_some());
+    let narrow = rows
+        .iter()
+        .take_while(|(_, cells)| !names_a_field(cells) && filled(cells) < widest)
+        .count();
+    if rows.get(narrow).is_some_and(|(_, cells)| names_a_field(cells)) {
+        return narrow;
+    }
+    let set_apart = (1..=narrow)
+        .rfind(|&index| rows.get(index).is_some_and(|(row, _)| *row > rows[index - 1].0 + 1));
+    let much_narrower =
+        rows[..narrow].iter().take_while(|(_, cells)| filled(cells) * 2 <= widest).count();
+    set_apart.unwrap_or(0).max(much_narrower)
+}
+
+impl Header {
+    fn new(row: u64, cells: &[Value]) -> Result<Self> {
+        let mut names: Vec<_> = cells.iter().map(|cell| cell.text().trim().to_owned()).collect();
+        let mut seen = HashSet::new();
+        let identity = |name: &String| Field::named(name).ok_or_else(|| name.clone());
+        if let Some(twice) =
+            names.iter().find(|name| !name.is_empty() && !seen.insert(identity(name)))
+        {
+            return Err(unreadable(format!(
+                "The header in row {row} names the column “{twice}” twice. Rename one."
+            )));
+        }
+        let exported = STATE_COLUMNS.iter().all(|column| names.iter().any(|name| name == column));
+        if exported {
+            names = names.into_iter().map(unguarded).collect();
+        }
+        Ok(Self { row, names, exported })
+    }
+
+    fn read(&self, row: u64, mut cells: Vec<Value>, clock: Clock) -> super::read::ReadRow {
+        let unnamed = |index: usize| self.names.get(index).is_none_or(String::is_empty);
+        if let Some(index) =
+            (0..cells.len()).find(|&index| unnamed(index) && !cells[index].is_blank())
+        {
+            let cause = format!(
+                "It has a value, but no name in the header, which is taken to be row {}. Name the column, \
+                 quote a value that holds the separator, or say which row is the header.",
+                self.row
+            );
+            return Err(RowProblem { row, column: Some((index + 1).to_string()), cause });
+        }
+        cells.resize(self.names.len(), Value::Text(String::new()));
+        let is_data =
+            |name: &str| !(name.is_empty() || self.exported && STATE_COLUMNS.contains(&name));
+        let cells =
+            self.names.iter().zip(cells).filter(|(name, _)| is_data(name)).map(|(name, cell)| {
+                match cell {
+                    Value::Text(text) if self.exported => {
+                        (name.as_str(), Value::Text(unguarded(text)))
+                    }
+                    cell => (name.as_str(), cell),
+                }
+            });
+        record::item(row, cells, None, clock)
+    }
+}
