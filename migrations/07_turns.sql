@@ -18,6 +18,7 @@ CREATE FUNCTION open_turn(
     OUT alive bigint[], OUT stopping bigint[], OUT took bigint[], OUT reported bigint[],
     OUT remembered json
 ) LANGUAGE plpgsql AS $$
+#variable_conflict use_variable
 BEGIN
     -- A turn's statements are planned once, each onto the index that was made for it.
     PERFORM set_config('plan_cache_mode', 'force_generic_plan', true),

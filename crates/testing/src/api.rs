@@ -25,7 +25,7 @@ impl Api {
         // Loading the system's certificates is slow, and tests call only loopback.
         let http = Client::builder()
             .no_proxy()
-            .timeout(4 * crate::PATIENCE)
+            .timeout(2 * crate::PATIENCE)
             .tls_certs_only([])
             .build()
             .unwrap();
