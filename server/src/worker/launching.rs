@@ -1,10 +1,19 @@
 //! The loops that start runs, end lost ones, and send alerts.
 
+use std::sync::Arc;
+
+use muster_engine::conditions::Launcher;
 use muster_model::notices::{Notice, Topic};
+use tokio::sync::Mutex;
 
 use super::{Loops, housekeeping, nothing};
 
 pub(super) fn start(loops: &mut Loops) {
+    let launcher = Arc::new(Mutex::new(Launcher::default()));
+    loops.spawn("launcher", Launcher::cares_about, move |engine, changes| {
+        let launcher = launcher.clone();
+        async move { launcher.lock().await.step(&engine, &changes).await }
+    });
     loops.spawn("reaper", nothing, |engine, _| async move { engine.reap_runs().await.map(Some) });
     loops.spawn("account watcher", nothing, |engine, _| async move {
         engine.watch_accounts().await.map(Some)

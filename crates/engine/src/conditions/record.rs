@@ -10,8 +10,8 @@ use sea_orm::{ActiveModelTrait, ActiveValue::Set, EntityTrait, QuerySelect};
 
 use super::tables::launch_conditions;
 use crate::alerts::{self, Event};
-use crate::database;
 use crate::write::Write;
+use crate::{database, queues};
 
 pub(crate) async fn note_end(
     write: &mut Write,
@@ -22,7 +22,7 @@ pub(crate) async fn note_end(
 ) -> Result<()> {
     let found = launch_conditions::Entity::find_by_id(id).lock_exclusive().one(&write.tx).await?;
     let Some(old) = found else { return Ok(()) };
-    let worked = state == RunState::Succeeded; // REPORTED
+    let worked = state == RunState::Succeeded && queues::has_reported(&write.tx, run).await?;
     let fruitless_runs = if worked { 0 } else { old.fruitless_runs.saturating_add(1) };
     let failures = match state {
         RunState::Succeeded => 0,

@@ -110,7 +110,7 @@ pub(super) async fn vacate(
     Ok(())
 }
 
-async fn find(
+pub(crate) async fn find(
     db: &impl ConnectionTrait,
     workspace: WorkspaceId,
     id: AccountId,

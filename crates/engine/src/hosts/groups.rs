@@ -114,7 +114,7 @@ async fn locked(write: &Write, name: &str) -> Result<host_groups::Model> {
     by_id(&write.tx, id).await
 }
 
-pub(super) async fn by_id(
+pub(crate) async fn by_id(
     db: &impl ConnectionTrait,
     id: HostGroupId,
 ) -> Result<host_groups::Model> {

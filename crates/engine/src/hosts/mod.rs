@@ -12,6 +12,8 @@ use muster_model::hosts::Candidate;
 use muster_model::{Error, HostGroupId, Result, RobotId, WorkspaceId};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
 
+pub(crate) use accounts::find as account;
+pub(crate) use groups::by_id as group;
 pub(crate) use presence::POLL_WAIT;
 use tables::host_groups;
 

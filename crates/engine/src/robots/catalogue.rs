@@ -15,7 +15,7 @@ use super::tables::robots::{self, Column};
 use super::{Release, gone, missing, named, newest_first, release, versions_of, zip};
 use crate::hosts::{grantees, require_unused};
 use crate::write::{Audit, Start, Write};
-use crate::{Caller, Engine, paging};
+use crate::{Caller, Engine, names, paging, vault};
 
 impl Engine {
     pub async fn robots(&self, caller: &Caller, paging: &Paging) -> Result<Page<Robot>> {
@@ -128,7 +128,10 @@ async fn locked(write: &Write, name: &str) -> Result<robots::Model> {
 async fn describe(db: &impl ConnectionTrait, row: robots::Model) -> Result<Robot> {
     let latest = newest_first(row.id).one(db).await?.ok_or_else(gone)?;
     let latest = Release::new(row.clone(), latest)?.describe();
-    let missing_secrets = latest.manifest.secrets.clone(); // MISSING
+    let mut missing_secrets = latest.manifest.secrets.clone();
+    for granted in vault::granted_names(db, row.id).await? {
+        missing_secrets.retain(|name| names::key(name) != names::key(&granted));
+    }
     Ok(Robot {
         id: row.id,
         name: row.name,

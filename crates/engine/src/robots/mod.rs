@@ -23,11 +23,21 @@ pub(crate) struct Release {
     pub robot: robots::Model,
     pub version: robot_versions::Model,
     pub manifest: Manifest,
+    /// The version was asked for by name, and not as the latest.
+    is_pinned: bool,
 }
 
 impl Release {
     fn new(robot: robots::Model, version: robot_versions::Model) -> Result<Self> {
-        Ok(Self { manifest: stored(&version.manifest)?, robot, version })
+        Ok(Self { manifest: stored(&version.manifest)?, robot, version, is_pinned: false })
+    }
+
+    pub fn pinned(&self) -> Option<RobotVersionId> {
+        self.is_pinned.then_some(self.version.id)
+    }
+
+    pub fn pinned_name(&self) -> Option<String> {
+        self.is_pinned.then(|| self.version.version.clone())
     }
 
     /// The version with this id, or the latest.
@@ -36,15 +46,16 @@ impl Release {
         robot: RobotId,
         version: Option<RobotVersionId>,
     ) -> Result<Self> {
+        let is_pinned = version.is_some();
         let pinned = |select: Select<_>, id| select.filter(robot_versions::Column::Id.eq(id));
         let version = newest_first(robot).apply_if(version, pinned).one(db).await?;
         let robot = robots::Entity::find_by_id(robot).one(db).await?;
         let (robot, version) = robot.zip(version).ok_or_else(gone)?;
-        Self::new(robot, version)
+        Ok(Self { is_pinned, ..Self::new(robot, version)? })
     }
 
     fn describe(self) -> RobotVersion {
-        let Self { robot, version, manifest } = self;
+        let Self { robot, version, manifest, .. } = self;
         RobotVersion {
             id: version.id,
             robot: robot.name,
@@ -96,7 +107,7 @@ pub(crate) async fn release(
         Error::not_found(what).in_field("version")
     };
     let version = found.one(db).await?.ok_or_else(missing)?;
-    Release::new(robot, version)
+    Ok(Release { is_pinned: wanted.is_some(), ..Release::new(robot, version)? })
 }
 
 pub(crate) async fn manifest_and_digest(

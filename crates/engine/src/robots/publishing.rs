@@ -14,7 +14,7 @@ use super::tables::{robot_versions, robots};
 use super::{Release, gone, named, package, versions_of};
 use crate::database::sql;
 use crate::write::{Audit, Start, Write};
-use crate::{Caller, Engine, names};
+use crate::{Caller, Engine, names, vault};
 
 const CREATE: &str = "INSERT INTO robots (workspace_id, name, name_key) VALUES ($1, $2, $3)
                       ON CONFLICT DO NOTHING";
@@ -69,7 +69,7 @@ impl Engine {
         let version = row.insert(&write.tx).await?;
         write.tx.execute_raw(sql(STORE, [version.id.into(), zip.into()])).await?;
         let ids = (robot.id, version.id);
-        let published = Release { robot, version, manifest }.describe();
+        let published = Release::new(robot, version)?.describe();
         write.audit(Audit::new("robot.published", &published.robot).after(&published));
         write.notify(Topic::Robots);
         write.commit(&ids).await?;
@@ -86,8 +86,7 @@ pub(super) async fn require_publisher(
     if is_named || caller.standing().may(Action::Administer) {
         return Ok(());
     }
-    let _ = write; // GRANTED
-    if robot.publishers.is_empty() {
+    if robot.publishers.is_empty() && vault::granted_names(&write.tx, robot.id).await?.is_empty() {
         return Ok(());
     }
     Err(Error::forbidden(format!(

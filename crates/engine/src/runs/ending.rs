@@ -13,7 +13,7 @@ use super::{lock, log};
 use crate::alerts::{self, Event};
 use crate::database::sql;
 use crate::write::{Audit, Start, Write};
-use crate::{Caller, Engine, conditions};
+use crate::{Caller, Engine, conditions, locks, queues};
 
 pub(crate) struct Outcome {
     pub state: RunState,
@@ -58,7 +58,8 @@ pub(crate) async fn finish(write: &mut Write, run: &runs::Model, outcome: Outcom
     let values = [run.id.into(), state.into(), reason.as_str().into(), exit_code.into()];
     write.tx.execute_raw(sql(end, values)).await?;
     let actor = Actor { kind: ActorKind::Run, id: run.id.0, name: run.name.clone() };
-    let _ = &actor; // RELEASE
+    queues::release_run(write, &actor, state == RunState::Succeeded).await?;
+    locks::release_run(write, run.id).await?;
     let last_line = log::Entry { run: run.id, level: LogLevel::Errors, text: reason.clone() };
     log::append(&write.tx, &[last_line]).await?;
     write.notify(Topic::Run(run.id));

@@ -9,6 +9,7 @@ use muster_model::runs::{
 use muster_model::{Error, Page, Paging, Result, RunId, limits};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, Order, QueryFilter, QueryTrait};
 
+use super::masking::Mask;
 use super::tables::log_lines::{self, Column};
 use super::{find, lock};
 use crate::database::sql;
@@ -39,7 +40,8 @@ pub(crate) async fn append(db: &impl ConnectionTrait, entries: &[Entry]) -> Resu
 }
 
 fn storable(text: &str) -> String {
-    text[..text.floor_char_boundary(LOG_LINE_BYTES)].replace('\0', "\u{fffd}")
+    let kept = text[..text.floor_char_boundary(LOG_LINE_BYTES)].replace('\0', "\u{fffd}");
+    if text.len() > LOG_LINE_BYTES { kept + " […]" } else { kept }
 }
 
 const STORE_PRINTED: &str = "
@@ -57,7 +59,7 @@ impl Engine {
         query: &LogQuery,
     ) -> Result<Page<LogLine>> {
         caller.require(Action::View)?;
-        find(&self.db, caller.workspace(), id).await?;
+        let run = find(&self.db, caller.workspace(), id).await?;
         let select = log_lines::Entity::find()
             .filter(Column::RunId.eq(id))
             .apply_if(query.after, |select, after| select.filter(Column::Id.gt(after)));
@@ -65,11 +67,11 @@ impl Engine {
         let order = (Column::Id, if query.tail { Order::Desc } else { Order::Asc });
         let mut page = paging::fetch(&self.db, select, &paging, order, |line| line.id).await?;
         page.items.sort_by_key(|line| line.id);
-        Ok(page.map(|log_lines::Model { id, at, source, text, .. }| LogLine {
-            id,
-            at,
-            source,
-            text,
+        // Muster's own lines quote robots' messages, and are stored unmasked as those are.
+        let mask = Mask::of(&self.db, self, &run).await?;
+        Ok(page.map(|log_lines::Model { id, at, source, text, .. }| {
+            let text = if source == LogSource::Muster { mask.apply(&text) } else { text };
+            LogLine { id, at, source, text }
         }))
     }
 
@@ -93,6 +95,7 @@ impl Engine {
             },
         };
         let run = lock(&write, id).await?;
+        let mask = Mask::of(&write.tx, self, &run).await?;
         let offset = batch.offset.map_or(run.printed_lines, i64::from);
         let lines = run.printed_lines.max(offset + batch.lines.len() as i64);
         let seen = usize::try_from(run.printed_lines - offset).unwrap_or(0);
@@ -110,7 +113,7 @@ impl Engine {
                 let most = LOG_BYTES >> 20;
                 (LogSource::Muster, format!("The log was cut here: a run may print {most} MiB."))
             } else {
-                (line.source, storable(&line.text))
+                (line.source, storable(&mask.apply(&line.text)))
             };
             ages.push(i64::from(line.age_ms));
             sources.push(source.to_string());

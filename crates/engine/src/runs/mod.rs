@@ -1,13 +1,14 @@
 //! Runs: starting, watching and ending them.
 //!
 //! Locks are taken in one order: the host group, then the run, then its queues, then its
-//! condition. The launcher alone takes a condition before runs, and only runs that have none.
+//! condition.
 
 mod agent;
 mod ending;
 mod external;
 mod leases;
 pub(crate) mod log;
+mod masking;
 mod pruning;
 mod reading;
 pub(crate) mod starting;

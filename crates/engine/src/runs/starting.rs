@@ -8,7 +8,9 @@ use muster_model::hosts::ranked;
 use muster_model::notices::Topic;
 use muster_model::robots::{Inputs, STOP_GRACE_MS};
 use muster_model::runs::{Cause, LogLevel, NewRun, Run, RunState};
-use muster_model::{AccountId, Error, HostGroupId, Result, RunId, WorkspaceId};
+use muster_model::{
+    AccountId, Error, HostGroupId, QueueId, Result, RobotId, RobotVersionId, RunId, WorkspaceId,
+};
 use sea_orm::sea_query::Expr;
 use sea_orm::{
     ActiveModelTrait, ActiveValue::Set, ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter,
@@ -16,8 +18,8 @@ use sea_orm::{
 };
 use serde_json::json;
 
-use super::active;
 use super::tables::runs::{self, Column};
+use super::{active, stored};
 use crate::database::sql;
 use crate::hosts::tables::host_groups;
 use crate::robots::Release;
@@ -26,12 +28,23 @@ use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine, hosts, names, robots};
 
 /// What to start, and where.
+#[derive(Clone)]
 pub(crate) struct Launch {
     pub release: Release,
     pub group: host_groups::Model,
     pub queue: Option<queues::Model>,
     /// As they were given, without defaults.
     pub inputs: Inputs,
+    pub log_level: LogLevel,
+}
+
+pub(crate) struct Saved<'a> {
+    pub robot: RobotId,
+    /// None is the latest.
+    pub version: Option<RobotVersionId>,
+    pub group: HostGroupId,
+    pub queue: Option<QueueId>,
+    pub inputs: &'a serde_json::Value,
     pub log_level: LogLevel,
 }
 
@@ -49,9 +62,26 @@ impl Launch {
         Ok(Self { release, group, queue, inputs: asked.inputs, log_level: asked.log_level })
     }
 
+    /// What a condition or a schedule has stored.
+    pub async fn saved(db: &impl ConnectionTrait, saved: Saved<'_>) -> Result<Self> {
+        let group = hosts::group(db, saved.group).await?;
+        let queue = match saved.queue {
+            Some(id) => queues::Entity::find_by_id(id).one(db).await?,
+            None => None,
+        };
+        let release = Release::load(db, saved.robot, saved.version).await?;
+        Ok(Self {
+            release,
+            group,
+            queue,
+            inputs: stored(saved.inputs)?,
+            log_level: saved.log_level,
+        })
+    }
+
     /// Adds a pending run that has no account yet.
     pub async fn enqueue(&self, write: &mut Write, cause: &Cause) -> Result<RunId> {
-        let Release { robot, version, manifest } = &self.release;
+        let Release { robot, version, manifest, .. } = &self.release;
         let mut row = runs::ActiveModel {
             workspace_id: Set(write.workspace),
             name: Set(robot.name.clone()),

@@ -38,8 +38,8 @@ impl Rule {
 
     /// A count of items past which nothing more would start, given `places` for runs.
     pub fn enough(self, places: i64) -> i64 {
-        let runs = if self.max == UNBOUNDED { places + 1 } else { self.max.into() };
-        self.backlog_for(runs)
+        let most = if self.max == UNBOUNDED { i64::MAX } else { self.max.into() };
+        self.backlog_for(most.min(places + 1))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Robots, hosts, runs, agents, launch conditions, schedules and alerts.
 
 mod agent;
+mod conditions;
 mod hosts;
 mod robots;
 mod runs;
@@ -15,6 +16,7 @@ pub(super) fn routes() -> OpenApiRouter<Engine> {
         .merge(runs::routes())
         .merge(robots::routes())
         .merge(hosts::routes())
+        .merge(conditions::routes())
         .merge(agent::routes())
 }
 
