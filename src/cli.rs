@@ -1,20 +1,34 @@
 //! The commands, and where each leads.
 
+use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
+use crate::remote::Remote;
 #[cfg(feature = "server")]
 use crate::server;
 
+const AFTER_HELP: &str = "Commands that call a server read MUSTER_URL and MUSTER_TOKEN.
+
+Exit status:
+  0 done                   3 nothing to claim, or the lock is held   6 locked, or in conflict
+  1 failed                 4 not found                               7 the server is out of reach
+  2 wrong usage or input   5 not allowed, or the run has ended";
+
 /// A self-hosted orchestrator for software robots.
 #[derive(Parser)]
-#[command(name = "muster", version)]
+#[command(name = "muster", version, after_help = AFTER_HELP)]
 pub enum Command {
     #[cfg(feature = "server")]
     Serve(server::Serve),
     #[cfg(feature = "server")]
     User(server::User),
+    #[command(flatten)]
+    Remote(Box<Remote>),
+    /// Print the script that completes commands in a shell
+    #[command(after_help = "Example:\n  source <(muster completions bash)")]
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
@@ -24,7 +38,24 @@ impl Command {
             Self::Serve(serve) => serve.run().await?,
             #[cfg(feature = "server")]
             Self::User(user) => user.run().await?,
+            Self::Remote(remote) => return remote.run().await,
+            Self::Completions { shell } => {
+                // Given standard output itself, it would panic when the reader has gone.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "muster", &mut script);
+                std::io::stdout().write_all(&script)?;
+            }
         }
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_arguments_clash() {
+        Command::command().debug_assert();
     }
 }

@@ -1,9 +1,26 @@
 //! How the command ends: one sentence for people, and a status for scripts.
 
 use std::io::ErrorKind;
-use std::process::ExitCode;
+use std::process::{ExitCode, ExitStatus};
 
 use muster_model::Code;
+
+/// No item came, or the lock was not to be had. It ends a shell robot's loop.
+pub const NOTHING: u8 = 3;
+
+/// Another process's status as this one's. A signal reads as it does in a shell.
+pub fn like(status: ExitStatus) -> ExitCode {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return with_code(128 + signal);
+    }
+    with_code(status.code().unwrap_or(1))
+}
+
+/// A code that does not fit must not be cut down to zero.
+pub fn with_code(code: i32) -> ExitCode {
+    u8::try_from(code).unwrap_or(u8::MAX).into()
+}
 
 pub fn report(error: &anyhow::Error) -> ExitCode {
     // Whoever read the output, such as `head`, has seen enough.

@@ -2,9 +2,12 @@
 
 mod cli;
 mod exit;
+mod prompt;
+mod remote;
 #[cfg(feature = "server")]
 mod server;
 mod signals;
+mod values;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -15,9 +18,13 @@ use tracing_subscriber::EnvFilter;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+fn main() -> ExitCode {
+    muster_agent::guard_if_asked();
+    run(cli::Command::parse())
+}
+
 #[tokio::main]
-async fn main() -> ExitCode {
-    let command = cli::Command::parse();
+async fn run(command: cli::Command) -> ExitCode {
     let levels = std::env::var("MUSTER_LOG").unwrap_or_else(|_| "warn,muster=info".to_owned());
     tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::new(levels))

@@ -32,3 +32,19 @@ pub fn stop_requested() -> io::Result<CancellationToken> {
     }
     Ok(requested)
 }
+
+/// Lets `work` wind down after the first request to stop, but not after a second.
+pub async fn unless_asked_again<T>(
+    first: &CancellationToken,
+    work: impl Future<Output = anyhow::Result<T>>,
+) -> anyhow::Result<T> {
+    let asked_again = async {
+        first.cancelled().await;
+        stop_requested()?.cancelled().await;
+        anyhow::bail!("Stopped at once, as asked a second time.")
+    };
+    tokio::select! {
+        outcome = work => outcome,
+        stopped = asked_again => stopped,
+    }
+}

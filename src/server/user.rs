@@ -1,15 +1,13 @@
 //! `muster user`: for whoever is at the server's machine, whether or not the server runs.
 
-use std::io::{self, IsTerminal};
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use muster_engine::Engine;
 use muster_model::access::Role;
 use muster_model::people::DEFAULT_WORKSPACE;
 use secrecy::SecretString;
 
 use super::storage::StorageOptions;
-use crate::signals;
+use crate::{prompt, signals, values};
 
 /// Add users, and give them tokens and passwords, on the server's machine
 #[derive(clap::Args)]
@@ -31,12 +29,11 @@ enum Action {
     /// Add a user, who without a password can hold tokens but cannot sign in
     Add {
         name: String,
-        /// viewer, operator, developer or admin
-        #[arg(long)]
+        #[arg(long, value_parser = values::word::<Role>())]
         role: Role,
         #[arg(long, value_name = "TEXT")]
         full_name: Option<String>,
-        /// Read a password from the first line of standard input
+        /// Read a password from standard input
         #[arg(long)]
         password_stdin: bool,
     },
@@ -47,7 +44,7 @@ enum Action {
 impl User {
     pub async fn run(self) -> Result<()> {
         let password = match self.action {
-            Action::Add { password_stdin: true, .. } => Some(read_password()?),
+            Action::Add { password_stdin: true, .. } => Some(prompt::secret("Password")?.into()),
             _ => None,
         };
         // It is over in a moment, and an interruption would leave the private Postgres running.
@@ -75,14 +72,4 @@ impl Action {
         }
         Ok(())
     }
-}
-
-/// At a terminal it is asked for twice, and not shown.
-fn read_password() -> Result<SecretString> {
-    if !io::stdin().is_terminal() {
-        return Ok(io::stdin().lines().next().transpose()?.unwrap_or_default().into());
-    }
-    let password = rpassword::prompt_password("Password: ")?;
-    ensure!(password == rpassword::prompt_password("Again: ")?, "The two passwords differ.");
-    Ok(password.into())
 }

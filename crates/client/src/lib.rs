@@ -24,6 +24,7 @@ use muster_model::{Error, Result};
 pub use pages::Pages;
 pub use path::Path;
 pub use request::{Download, Request};
+pub use reqwest::Body;
 use reqwest::Method;
 use secrecy::SecretString;
 use url::{Host, Url};
