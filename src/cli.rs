@@ -23,6 +23,11 @@ pub enum Command {
     #[cfg(feature = "server")]
     Serve(server::Serve),
     #[cfg(feature = "server")]
+    Demo(server::Demo),
+    #[cfg(feature = "server")]
+    #[command(hide = true)]
+    DemoRobot(server::SampleRobot),
+    #[cfg(feature = "server")]
     User(server::User),
     #[command(flatten)]
     Remote(Box<Remote>),
@@ -32,10 +37,24 @@ pub enum Command {
 }
 
 impl Command {
+    /// Only the commands that run as services tell what they do. It would bury the others' output.
+    pub fn usual_log_levels(&self) -> &'static str {
+        match self {
+            #[cfg(feature = "server")]
+            Self::Serve(_) => "warn,muster=info",
+            Self::Remote(remote) if matches!(**remote, Remote::Agent(_)) => "warn,muster=info",
+            _ => "warn",
+        }
+    }
+
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             #[cfg(feature = "server")]
             Self::Serve(serve) => serve.run().await?,
+            #[cfg(feature = "server")]
+            Self::Demo(demo) => demo.run().await?,
+            #[cfg(feature = "server")]
+            Self::DemoRobot(robot) => robot.run().await?,
             #[cfg(feature = "server")]
             Self::User(user) => user.run().await?,
             Self::Remote(remote) => return remote.run().await,

@@ -25,7 +25,8 @@ fn main() -> ExitCode {
 
 #[tokio::main]
 async fn run(command: cli::Command) -> ExitCode {
-    let levels = std::env::var("MUSTER_LOG").unwrap_or_else(|_| "warn,muster=info".to_owned());
+    let levels =
+        std::env::var("MUSTER_LOG").unwrap_or_else(|_| command.usual_log_levels().to_owned());
     tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::new(levels))
         .with_target(false)

@@ -18,7 +18,8 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 
 use output::Output;
-use session::{Connection, Session};
+pub use session::Connection;
+use session::Session;
 
 #[derive(Subcommand)]
 pub enum Remote {

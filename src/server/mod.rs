@@ -1,8 +1,10 @@
 //! The commands that open the database themselves.
 
+mod demo;
 mod serve;
 mod storage;
 mod user;
 
+pub use demo::{Demo, SampleRobot};
 pub use serve::Serve;
 pub use user::User;
