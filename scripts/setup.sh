@@ -45,9 +45,9 @@ find_postgres() {
 
 find_chromium() {
   local name
-  for name in "${CHROMIUM:-}" chromium chromium-browser google-chrome \
+  for name in "${MUSTER_CHROMIUM:-}" chromium chromium-browser google-chrome \
     /Applications/Chromium.app/Contents/MacOS/Chromium; do
-    CHROMIUM=$(command -v "$name") && export CHROMIUM && return
+    MUSTER_CHROMIUM=$(command -v "$name") && export MUSTER_CHROMIUM && return
   done
   return 1
 }

@@ -10,7 +10,8 @@ from support import cli, statuses
 
 def run_task(body, *, inputs=None, outputs=None, status=0):
     Path("tasks.py").write_text(
-        "from pathlib import Path\nfrom robocorp import workitems\nfrom robocorp.tasks import task\n"
+        "from pathlib import Path\nfrom robocorp import workitems\n"
+        "from robocorp.tasks import task\n"
         f"@task\ndef work():\n{textwrap.indent(textwrap.dedent(body), '    ')}"
     )
     queue = ["--queue", inputs.name] if inputs else []

@@ -18,6 +18,8 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 
 use output::Output;
+#[cfg(feature = "server")]
+pub use output::line;
 pub use session::Connection;
 use session::Session;
 

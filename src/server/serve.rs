@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::storage::StorageOptions;
+use crate::remote::line;
 use crate::signals;
 
 /// How long requests in flight get to finish, so that a stalled upload cannot hold up a stop.
@@ -69,7 +70,14 @@ impl Serve {
         let storage = storage.await?;
         let engine = storage.engine.clone();
         let serving = async {
+            let welcome = engine.first_admin_link().await?;
             println!("Muster is listening on {}", bound.local_url.origin().ascii_serialization());
+            if let Some(path) = welcome {
+                let link = bound.public_url.join(&path)?;
+                // Whoever started the server may have read the first line and left.
+                line(format_args!("To create the first admin, open this link once:\n  {link}"))
+                    .ok();
+            }
             bound.serve(engine, stop).await
         };
         storage.during(serving).await

@@ -13,6 +13,7 @@ use crate::{prompt, signals, values};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   muster user add ada --role admin --full-name 'Ada Lovelace' --password-stdin < password.txt
+  muster user password ada
   export MUSTER_TOKEN=$(muster user token ada)")]
 pub struct User {
     #[command(subcommand)]
@@ -39,12 +40,21 @@ enum Action {
     },
     /// Print a new personal token, and nothing else
     Token { name: String },
+    /// Set a user's password, which is asked for or read from standard input
+    Password {
+        name: String,
+        /// Accepted for symmetry with `add`
+        #[arg(long, hide = true)]
+        password_stdin: bool,
+    },
 }
 
 impl User {
     pub async fn run(self) -> Result<()> {
         let password = match self.action {
-            Action::Add { password_stdin: true, .. } => Some(prompt::secret("Password")?.into()),
+            Action::Add { password_stdin: true, .. } | Action::Password { .. } => {
+                Some(prompt::secret("Password")?.into())
+            }
             _ => None,
         };
         // It is over in a moment, and an interruption would leave the private Postgres running.
@@ -67,6 +77,10 @@ impl Action {
             Self::Add { name, role, full_name, .. } => {
                 local.add_user(&name, role, full_name.as_deref(), password).await?;
                 eprintln!("Added {name} to the workspace {workspace}, as {role}.");
+            }
+            Self::Password { name, .. } => {
+                local.set_password(&name, password.unwrap_or_default()).await?;
+                eprintln!("Set the password of {name}.");
             }
             Self::Token { name } => println!("{}", local.token(&name).await?),
         }
