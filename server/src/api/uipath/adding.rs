@@ -1,0 +1,136 @@
+//! Adding items, singly and in the three commit modes.
+
+use axum::Json;
+use muster_engine::{Caller, Engine};
+use muster_model::items::{Added, BulkAdd, BulkMode, Item, LockOptions, Progress};
+use muster_model::{Code, ItemId, Result, check, limits};
+use serde::{Deserialize, Serialize};
+
+use super::wire::{ItemData, QueueItem};
+use crate::api::extract::Call;
+use crate::api::problem::{Answer, Created};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct One {
+    item_data: ItemData,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct Many {
+    queue_name: String,
+    commit_type: CommitType,
+    queue_items: Vec<ItemData>,
+}
+
+#[derive(Deserialize)]
+enum CommitType {
+    AllOrNothing,
+    StopOnFirstFailure,
+    ProcessAllIndependently,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "PascalCase")]
+pub(super) struct Outcome {
+    success: bool,
+    message: String,
+    failed_items: Vec<FailedItem>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "PascalCase")]
+struct FailedItem {
+    /// From 1.
+    ordinal: usize,
+    error_code: Code,
+    error_message: String,
+}
+
+pub(super) async fn one(Call(engine, caller, body): Call<One>) -> Answer<Created<QueueItem>> {
+    Ok(Created(add(&engine, &caller, &body.item_data).await?.into()))
+}
+
+pub(super) async fn many(Call(engine, caller, body): Call<Many>) -> Answer<Json<Outcome>> {
+    let Many { queue_name, commit_type, queue_items } = body;
+    queue_items.iter().try_for_each(check_progress)?;
+    let add_all = async |mode| {
+        let bulk = BulkAdd { items: queue_items.iter().map(ItemData::to_new).collect(), mode };
+        Result::<_>::Ok(engine.add_items(&caller, &queue_name, bulk).await?.items)
+    };
+    let outcomes = match commit_type {
+        CommitType::AllOrNothing => add_all(BulkMode::AllOrNothing).await?,
+        CommitType::ProcessAllIndependently => add_all(BulkMode::Each).await?,
+        CommitType::StopOnFirstFailure => {
+            add_up_to_a_refusal(&engine, &caller, &queue_name, &queue_items).await?
+        }
+    };
+    let (mut added, mut failed_items) = (0, Vec::new());
+    for ((ordinal, outcome), data) in (1..).zip(outcomes).zip(&queue_items) {
+        match outcome {
+            Added::Item { id } => {
+                added += 1;
+                note_progress(&engine, &caller, id, data).await;
+            }
+            Added::Refused { code, detail } => {
+                failed_items.push(FailedItem { ordinal, error_code: code, error_message: detail });
+            }
+        }
+    }
+    let message = format!("Added {added} of {} items.", queue_items.len());
+    Ok(Json(Outcome { success: failed_items.is_empty(), message, failed_items }))
+}
+
+pub(super) async fn add(engine: &Engine, caller: &Caller, data: &ItemData) -> Result<Item> {
+    check_progress(data)?;
+    let item = engine.add_item(caller, data.queue(), data.to_new()).await?;
+    Ok(note_progress(engine, caller, item.id, data).await.unwrap_or(item))
+}
+
+/// Tries all the items, and when one is refused, all those before it.
+async fn add_up_to_a_refusal(
+    engine: &Engine,
+    caller: &Caller,
+    queue: &str,
+    mut items: &[ItemData],
+) -> Result<Vec<Added>> {
+    let mut refusal = None;
+    loop {
+        let bulk =
+            BulkAdd { items: items.iter().map(ItemData::to_new).collect(), ..BulkAdd::default() };
+        match engine.add_items(caller, queue, bulk).await {
+            Ok(added) => return Ok(added.items.into_iter().chain(refusal).collect()),
+            Err(error) => {
+                let Some(index) = error.field.as_deref().and_then(index_in) else {
+                    return Err(error);
+                };
+                // Its first sentence says that nothing was added, which will not stay true.
+                let detail =
+                    error.detail.split_once("]. ").map_or(&*error.detail, |(_, rest)| rest);
+                refusal = Some(Added::Refused { code: error.code, detail: detail.to_owned() });
+                items = &items[..index];
+            }
+        }
+    }
+}
+
+/// The 7 of `items[7].data`.
+fn index_in(field: &str) -> Option<usize> {
+    field.strip_prefix("items[")?.split_once(']')?.0.parse().ok()
+}
+
+fn check_progress(data: &ItemData) -> Result<()> {
+    check::text("Progress", data.progress.as_deref().unwrap_or_default(), limits::NOTE_CHARS)
+}
+
+/// A robot may have taken the item already. An error here would make the SDK add it again.
+async fn note_progress(
+    engine: &Engine,
+    caller: &Caller,
+    id: ItemId,
+    data: &ItemData,
+) -> Option<Item> {
+    let progress = Progress { attempt: None, text: data.progress.clone()? };
+    engine.set_progress(caller, id, progress, LockOptions::default()).await.ok()
+}
