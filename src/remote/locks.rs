@@ -1,5 +1,6 @@
 //! `muster lock`.
 
+use std::cell::Cell;
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
@@ -102,8 +103,15 @@ impl Action {
             }
             Self::Acquire { lock: Lock { name, seats }, timeout, ttl, standing } => {
                 let Standing { owner, force, reason } = standing;
-                let request =
-                    Acquire { name, seats, owner, force, reason, ttl_ms: ttl, timeout_ms: None };
+                let request = Acquire {
+                    name,
+                    seats,
+                    owner,
+                    force,
+                    reason,
+                    ttl_ms: ttl,
+                    ..Acquire::default()
+                };
                 let answer = acquire(session, request, timeout).await?;
                 match answer.fence {
                     Some(fence) => output.essence(&answer, fence)?,
@@ -135,11 +143,16 @@ impl Action {
 }
 
 async fn acquire(session: &Session, acquire: Acquire, wait: Wait) -> Result<Acquired> {
+    // Each part of a long wait takes up the place in line that the one before had.
+    let place = Cell::new(None);
     let request = |client: &Client, timeout_ms| {
-        client.post(path!["locks", "acquire"]).json(&Acquire { timeout_ms, ..acquire.clone() })
+        let part = Acquire { timeout_ms, place: place.get(), ..acquire.clone() };
+        client.post(path!["locks", "acquire"]).json(&part)
     };
     let is_final = |answer: &muster_model::Result<Acquired>| {
-        !answer.as_ref().is_ok_and(|answer| !answer.acquired && !answer.stopping)
+        let Ok(answer) = answer else { return true };
+        place.set(answer.place);
+        answer.acquired || answer.stopping
     };
     let answer = session.wait(wait, request, is_final).await?;
     if !answer.acquired {

@@ -55,7 +55,7 @@ impl Action {
                 };
                 let done = format!("Stored {name}.");
                 let value = Some(Json::from_value(&value)?);
-                let entry = NewVaultEntry { name, kind, value, grants: Vec::new() };
+                let entry = NewVaultEntry { name, kind, value, grants: None };
                 session.change(client.post(path!["vault"]).json(&entry), &done).await
             }
             Self::Grant { name, kind, grantee } => {

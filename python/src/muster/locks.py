@@ -42,6 +42,8 @@ def acquire(run: Run, request: Fields, timeout: float) -> Lock:
             return Lock(run, request["name"], request.get("owner"), answer["fence"])
         if answer["stopping"]:
             break
+        # The next part of the wait takes up the same place in line.
+        request["place"] = answer["place"]
     holders = answer["holders"]
     names = ", ".join(holder["owner"] or holder["by"]["name"] for holder in holders)
     detail = f"The lock {request['name']!r} is held by {names or 'someone who asked earlier'}."
