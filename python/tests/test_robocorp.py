@@ -15,7 +15,7 @@ def run_task(body, *, inputs=None, outputs=None, status=0):
         f"@task\ndef work():\n{textwrap.indent(textwrap.dedent(body), '    ')}"
     )
     queue = ["--queue", inputs.name] if inputs else []
-    environment = os.environ | ({"MUSTER_OUTPUT_QUEUE": outputs.name} if outputs else {})
+    environment = os.environ | ({"RC_WORKITEM_OUTPUT_QUEUE": outputs.name} if outputs else {})
     command = [sys.executable, "-m", "robocorp.tasks", "run", "tasks.py"]
     cli("exec", "--compat", "robocorp", *queue, "--", *command, env=environment, status=status)
 

@@ -148,7 +148,7 @@ async fn files_go_in_and_come_out() {
     let script = r"
         printf 'Reference,code\nA,000123\n' >rows.csv
         muster item import q rows.csv --preview >/dev/null
-        muster item import q - --format csv <rows.csv >/dev/null
+        muster item import q - <rows.csv >/dev/null
         muster item list q --field data.code
         muster item export q --reference A --output out.jsonl
         grep -c 000123 out.jsonl

@@ -7,35 +7,29 @@ use anyhow::{Result, anyhow};
 use indicatif::HumanBytes;
 use muster_client::{Request, path};
 use muster_model::items::AttachedFile;
+use muster_model::transfer::ExportFormat;
 use muster_model::{Error, Json};
+use serde::de::DeserializeOwned;
 use tokio_util::io::ReaderStream;
 
 use super::Handle;
 use super::find::Selection;
+use super::import::Import;
 use crate::remote::output::{Row, local_time, progress};
 use crate::remote::session::Session;
+use crate::values;
 
 const PART_BYTES: usize = 256 << 10;
 
 #[derive(clap::Subcommand)]
 pub enum Action {
     /// Add an item for each row of a CSV, TSV, xlsx, JSON or JSON Lines file
-    Import {
-        queue: String,
-        /// Or - for standard input
-        file: PathBuf,
-        /// csv, tsv, xlsx, json or jsonl [default: by the file's ending]
-        #[arg(long)]
-        format: Option<String>,
-        /// Only count the new, duplicate and invalid rows
-        #[arg(long)]
-        preview: bool,
-    },
+    Import(Import),
     /// Write the matching items as CSV or JSON Lines
     Export {
-        /// csv or jsonl [default: by the ending of --output, else csv]
-        #[arg(long)]
-        format: Option<String>,
+        /// [default: by the ending of --output, else csv]
+        #[arg(long, value_parser = values::word::<ExportFormat>())]
+        format: Option<ExportFormat>,
         /// [default: standard output]
         #[arg(long, short, value_name = "FILE")]
         output: Option<PathBuf>,
@@ -69,14 +63,9 @@ impl Action {
     pub async fn run(self, session: &Session) -> Result<()> {
         let client = &session.client;
         match self {
-            Self::Import { queue, file, format, preview } => {
-                let format = format.or_else(|| ending(&file));
-                let request = client.post(path!["queues", queue, "import"]);
-                let request = request.query(&[("format", format)]).query(&[("preview", preview)]);
-                session.output.object(&upload(request, &file).await?)
-            }
+            Self::Import(import) => import.run(session).await,
             Self::Export { format, output, selection } => {
-                let format = format.or_else(|| ending(output.as_deref()?));
+                let format = format.or_else(|| format_by_ending(output.as_deref()?));
                 let request = client.get(path!["queues", selection.queue, "export"]);
                 let request = request.query(&selection.query()).query(&[("format", format)]);
                 download(request, output.as_deref()).await
@@ -89,7 +78,7 @@ impl Action {
                 let own = || file.file_name().unwrap_or_default().to_string_lossy().into_owned();
                 let request =
                     client.put(path!["items", item.id, "files", name.unwrap_or_else(own)]);
-                session.output.result(&upload(request, &file).await?, "")
+                session.output.result(&upload::<Json>(request, &file).await?, "")
             }
             Self::Download { item, name, output } => {
                 download(client.get(path!["items", item.id, "files", name]), output.as_deref())
@@ -102,11 +91,11 @@ impl Action {
     }
 }
 
-fn ending(file: &Path) -> Option<String> {
-    Some(file.extension()?.to_str()?.to_lowercase())
+fn format_by_ending(file: &Path) -> Option<ExportFormat> {
+    file.extension()?.to_str()?.to_lowercase().parse().ok()
 }
 
-async fn upload(request: Request, file: &Path) -> Result<Json> {
+pub async fn upload<T: DeserializeOwned>(request: Request, file: &Path) -> Result<T> {
     let name = file.display().to_string();
     let unreadable = move |cause| Error::invalid("file", format!("Cannot read {name}: {cause}."));
     // A pipe can be read only once, and a resend must read it again.

@@ -49,7 +49,10 @@ struct FailedItem {
 }
 
 pub(super) async fn one(Call(engine, caller, body): Call<One>) -> Answer<Created<QueueItem>> {
-    Ok(Created(add(&engine, &caller, &body.item_data).await?.into()))
+    let data = body.item_data;
+    check_progress(&data)?;
+    let item = engine.add_item(&caller, data.queue(), data.to_new()).await?;
+    Ok(Created(note_progress(&engine, &caller, item.id, &data).await.unwrap_or(item).into()))
 }
 
 pub(super) async fn many(Call(engine, caller, body): Call<Many>) -> Answer<Json<Outcome>> {
@@ -80,12 +83,6 @@ pub(super) async fn many(Call(engine, caller, body): Call<Many>) -> Answer<Json<
     }
     let message = format!("Added {added} of {} items.", queue_items.len());
     Ok(Json(Outcome { success: failed_items.is_empty(), message, failed_items }))
-}
-
-pub(super) async fn add(engine: &Engine, caller: &Caller, data: &ItemData) -> Result<Item> {
-    check_progress(data)?;
-    let item = engine.add_item(caller, data.queue(), data.to_new()).await?;
-    Ok(note_progress(engine, caller, item.id, data).await.unwrap_or(item))
 }
 
 /// Tries all the items, and when one is refused, all those before it.

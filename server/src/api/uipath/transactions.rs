@@ -3,7 +3,6 @@
 
 use axum::Json;
 use muster_engine::{Caller, Engine};
-use muster_model::access::Action;
 use muster_model::items::{
     Attempt, Complete, Fail, FailureKind, ItemChange, LockOptions, Postpone, Progress,
 };
@@ -12,7 +11,6 @@ use muster_model::{Code, Error, ItemId, Paging, Result};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::adding;
 use super::wire::{ExceptionType, ItemData, QueueItem, Time};
 use crate::api::extract::{Call, Path};
 use crate::api::problem::Answer;
@@ -75,19 +73,7 @@ pub(super) async fn start(
         let taken = engine.claim(&caller, data.queue(), claim).await?;
         return Ok(Json(taken.items.into_iter().next().map(Into::into)));
     }
-    caller.require(Action::Take)?;
-    let added = adding::add(&engine, &caller, &data).await?;
-    // No two items of a queue have the same creation time.
-    let at = Some(added.created_at);
-    let claim = Claim { created_from: at, created_to: at, ..Claim::default() };
-    let started = engine.claim(&caller, data.queue(), claim).await?.items.pop().ok_or_else(|| {
-        let detail = format!(
-            "Item {} was added but not started: it is not due, another robot took it first, the \
-             queue is paused, or this run is stopping. Do not add it again.",
-            added.id
-        );
-        Error::new(Code::Conflict, detail)
-    })?;
+    let started = engine.add_claimed_item(&caller, data.queue(), data.to_new()).await?;
     Ok(Json(Some(started.into())))
 }
 
