@@ -178,3 +178,11 @@ CREATE TABLE deliveries (
 );
 CREATE INDEX ON deliveries (webhook_id, id);
 CREATE INDEX ON deliveries (next_try_at) WHERE next_try_at IS NOT NULL;
+
+-- Up to when a queue's items have been alerted about, for each kind of alert.
+CREATE TABLE item_alert_marks (
+    queue_id bigint REFERENCES queues ON DELETE CASCADE,
+    kind text,
+    until timestamptz NOT NULL,
+    PRIMARY KEY (queue_id, kind)
+);

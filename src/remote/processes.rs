@@ -80,7 +80,11 @@ impl Exec {
         let Self { queue, compat, name, lease, log_level, command, connection } = self;
         let name = name.unwrap_or_else(|| name_of(&command));
         let run = NewExternalRun { name, lease_ms: lease, log_level };
-        exec(connection.client()?, muster_agent::Exec { run, command, queue, compat }).await
+        exec(
+            connection.client()?,
+            muster_agent::Exec { run, command, queue, inputs: Default::default(), compat },
+        )
+        .await
     }
 }
 
@@ -90,7 +94,11 @@ pub async fn again_as_run(session: &Session, named_for: &[String]) -> Result<Exi
     let command = [own].into_iter().chain(std::env::args().skip(1)).collect();
     let run = NewExternalRun { name: name_of(named_for), ..NewExternalRun::default() };
     let queue = std::env::var("MUSTER_QUEUE").ok();
-    exec(session.patient.clone(), muster_agent::Exec { run, command, queue, compat: None }).await
+    exec(
+        session.patient.clone(),
+        muster_agent::Exec { run, command, queue, inputs: Default::default(), compat: None },
+    )
+    .await
 }
 
 async fn exec(client: Client, exec: muster_agent::Exec) -> Result<ExitCode> {

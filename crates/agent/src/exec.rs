@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use muster_client::{Client, path};
 use muster_model::Code;
-use muster_model::robots::{Compat, STOP_GRACE_MS};
+use muster_model::robots::{Compat, Inputs, STOP_GRACE_MS};
 use muster_model::runs::{Killed, NewExternalRun, Run};
 use tokio_util::sync::CancellationToken;
 
@@ -21,6 +21,7 @@ pub struct Exec {
     pub run: NewExternalRun,
     pub command: Vec<String>,
     pub queue: Option<String>,
+    pub inputs: Inputs,
     pub compat: Option<Compat>,
 }
 
@@ -43,7 +44,7 @@ pub async fn exec(client: Client, exec: Exec, stop: CancellationToken) -> Result
         run: run.id,
         queue: exec.queue.as_deref(),
         log_level: run.log_level,
-        inputs: &run.inputs,
+        inputs: &exec.inputs,
         compat: exec.compat,
     });
     let out_of_patience = async {

@@ -21,6 +21,19 @@ pub(super) fn start(loops: &mut Loops) {
     loops.spawn("placer", frees_a_slot, |engine, _| async move {
         engine.place_waiting_runs().await.map(|()| None)
     });
+    loops.spawn(
+        "scheduler",
+        |notice| notice.topic == Topic::Schedules,
+        |engine, _| async move { engine.fire_schedules().await },
+    );
+    loops.spawn("item watcher", nothing, |engine, _| async move {
+        engine.watch_items().await.map(|()| None)
+    });
+    loops.spawn(
+        "alert sender",
+        |notice| notice.topic == Topic::Alerts,
+        |engine, _| async move { engine.send_alerts().await },
+    );
     loops.spawn("run pruner", nothing, |engine, _| async move {
         engine.prune_runs().await.map(housekeeping)
     });

@@ -1,1 +1,58 @@
-//! Schedules.
+//! Schedules: managing them, and firing them.
+
+mod firing;
+mod manage;
+mod reading;
+mod tables;
+mod timetable;
+
+use muster_model::schedules::ScheduleSettings;
+use muster_model::{Error, Result, ScheduleId, WorkspaceId};
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, Select};
+
+use tables::schedules::{Column, Entity, Model};
+
+use crate::runs::starting::{Launch, Saved};
+use crate::write::Write;
+
+fn all_in(workspace: WorkspaceId) -> Select<Entity> {
+    Entity::find().filter(Column::WorkspaceId.eq(workspace))
+}
+
+fn missing(id: ScheduleId) -> Error {
+    Error::not_found(format_args!("schedule {id}"))
+}
+
+async fn locked(write: &Write, id: ScheduleId) -> Result<Model> {
+    let row = all_in(write.workspace).filter(Column::Id.eq(id)).lock_exclusive();
+    row.one(&write.tx).await?.ok_or_else(|| missing(id))
+}
+
+async fn launch_of(db: &impl ConnectionTrait, row: &Model) -> Result<Launch> {
+    let saved = Saved {
+        robot: row.robot_id,
+        version: row.version_id,
+        group: row.host_group_id,
+        queue: row.queue_id,
+        inputs: &row.inputs,
+        log_level: row.log_level,
+    };
+    Launch::saved(db, saved).await
+}
+
+fn settings_of(row: &Model, launch: &Launch) -> ScheduleSettings {
+    ScheduleSettings {
+        name: row.name.clone(),
+        cron: row.cron.clone(),
+        time_zone: row.time_zone.clone(),
+        robot: launch.release.robot.name.clone(),
+        version: launch.release.pinned_name(),
+        inputs: launch.inputs.clone(),
+        log_level: row.log_level,
+        host_group: launch.group.name.clone(),
+        queue: launch.queue.as_ref().map(|queue| queue.name.clone()),
+        on_missed: row.on_missed,
+        on_overlap: row.on_overlap,
+        enabled: row.enabled,
+    }
+}

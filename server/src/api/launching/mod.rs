@@ -1,10 +1,12 @@
 //! Robots, hosts, runs, agents, launch conditions, schedules and alerts.
 
 mod agent;
+mod alerts;
 mod conditions;
 mod hosts;
 mod robots;
 mod runs;
+mod schedules;
 
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
@@ -17,6 +19,8 @@ pub(super) fn routes() -> OpenApiRouter<Engine> {
         .merge(robots::routes())
         .merge(hosts::routes())
         .merge(conditions::routes())
+        .merge(schedules::routes())
+        .merge(alerts::routes())
         .merge(agent::routes())
 }
 

@@ -1,0 +1,3 @@
+//! SeaORM entities. The tables, and their reasons, are in `migrations/`.
+
+pub mod schedules;
