@@ -54,7 +54,9 @@ pub(super) async fn authenticate(engine: &Engine, parts: &Parts) -> Result<Calle
     let value = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
     match value.and_then(|value| value.split_once(' ')) {
         Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
-            engine.authenticate(token.trim()).await
+            let caller = engine.authenticate(token.trim()).await?;
+            engine.log_call(&caller, parts.method.as_str(), parts.uri.path()).await?;
+            Ok(caller)
         }
         _ => Err(Error::new(
             Code::Unauthenticated,

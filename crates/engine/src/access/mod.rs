@@ -2,6 +2,7 @@
 
 mod authenticate;
 mod caller;
+mod calls;
 pub(crate) mod grants;
 pub(crate) mod tokens;
 

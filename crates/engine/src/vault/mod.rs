@@ -7,4 +7,3 @@ mod values;
 
 pub(crate) use entries::{granted_names, granted_values, key_named};
 pub(crate) use keyring::{Keyring, Keys};
-pub(crate) use values::{seal, unseal};

@@ -25,11 +25,11 @@ fn master(engine: &Engine) -> Key {
         .expect("a derived key has 32 bytes")
 }
 
-pub(crate) fn seal(engine: &Engine, text: &str) -> Result<String> {
+pub(super) fn seal(engine: &Engine, text: &str) -> Result<String> {
     master(engine).seal(text.as_bytes()).ok_or_else(|| Error::internal("encryption failed"))
 }
 
-pub(crate) fn unseal(engine: &Engine, sealed: &str) -> Result<String> {
+pub(super) fn unseal(engine: &Engine, sealed: &str) -> Result<String> {
     master(engine)
         .open(sealed.as_bytes())
         .and_then(|bytes| String::from_utf8(bytes).ok())

@@ -65,6 +65,7 @@ impl Report {
         }
         if asker.caller.run().is_some() && !matches!(self, Self::Progress(_)) {
             attempts::let_go(&mut row, actor);
+            turn.log_result(asker.caller, &row, || self.result().unwrap_or_default());
         }
         if let (Some(run), Self::Completed(_) | Self::Failed(..)) = (asker.caller.run(), self) {
             turn.mark_run(run, true, true);

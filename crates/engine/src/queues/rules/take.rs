@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 
-use muster_model::access::Actor;
 use muster_model::items::{ErrorKind, EventKind, Item, ItemError, LockKind, Status};
 use muster_model::search::{Claim, Collect, Filters, Refused, Rule, check_call_items};
 use muster_model::{Error, ItemId, Json, Result, RunId, check, limits};
@@ -188,7 +187,7 @@ impl Take {
         let items = rows
             .into_iter()
             .zip(contents)
-            .map(|(row, content)| self.take(turn, caller.actor(), row, content))
+            .map(|(row, content)| self.take(turn, caller, row, content))
             .collect();
         turn.pool = Some(pool);
         if self.changes_items() {
@@ -200,10 +199,11 @@ impl Take {
     fn take(
         &self,
         turn: &mut Turn,
-        run: &Actor,
+        caller: &Caller,
         mut row: Row,
         content: Option<(Json, Json)>,
     ) -> Item {
+        let run = caller.actor();
         match &self.effect {
             Effect::Claim => attempts::begin(turn, &mut row, run),
             Effect::Finish => {}
@@ -227,6 +227,7 @@ impl Take {
         let item = view::with_content(&row, &turn.queue.name, content);
         if self.effect == Effect::Finish {
             results::finish(turn, &mut row, run);
+            turn.log_result(caller, &row, || "completed".to_owned());
         }
         if self.changes_items() {
             turn.put(row);

@@ -10,6 +10,7 @@ use chrono::Duration;
 use muster_model::access::Actor;
 use muster_model::items::{Event, EventKind};
 use muster_model::notices::Topic;
+use muster_model::runs::LogLevel;
 use muster_model::search::Sort;
 use muster_model::{DateTime, Error, ItemId, QueueId, Result, RunId, limits};
 use sea_orm::{ConnectionTrait, QueryResult, Statement};
@@ -21,6 +22,7 @@ use crate::Caller;
 use crate::database::{one_row, sql};
 use crate::queues::directory::Settings;
 use crate::request_keys::{Remembered, RequestKey};
+use crate::runs::log;
 use crate::vault::Keyring;
 use crate::write::Write;
 
@@ -46,6 +48,7 @@ pub struct Turn<'a> {
     unsaved: Unsaved,
     /// Shelves with changes that a search of the database would not yet see.
     stale: HashSet<Shelf>,
+    log: Vec<log::Entry>,
     changed: bool,
 }
 
@@ -115,6 +118,7 @@ impl<'a> Turn<'a> {
             new_ids: VecDeque::new(),
             unsaved: Unsaved::default(),
             stale: HashSet::new(),
+            log: Vec::new(),
             changed: false,
         };
         turn.absorb(&opened, wanted)?;
@@ -386,6 +390,19 @@ impl<'a> Turn<'a> {
         self.changed = true;
     }
 
+    /// Tells of an item's result in the log of the calling run, if it keeps one that wants it.
+    pub fn log_result(&mut self, caller: &Caller, row: &Row, result: impl FnOnce() -> String) {
+        let level = LogLevel::Business;
+        let Some(run) = caller.run().filter(|_| caller.log_level() >= Some(level)) else { return };
+        let reference = row.reference.as_ref().map(|text| format!(" ({text})")).unwrap_or_default();
+        self.log.push(log::Entry {
+            run,
+            level,
+            text: format!("Item {}{reference} {}", row.id, result()),
+        });
+        self.write.notify(Topic::RunLog(run));
+    }
+
     /// Adds a statement to those that the turn will save.
     pub fn then(&mut self, statement: Statement) {
         self.unsaved.statements.push(statement);
@@ -419,6 +436,9 @@ impl<'a> Turn<'a> {
             if self.ledger.next_wake != self.opened.next_wake {
                 self.write.notify(Topic::Due);
             }
+        }
+        if !self.log.is_empty() {
+            log::append(&self.write.tx, &self.log).await?;
         }
         self.flush(self.changed).await
     }
