@@ -73,7 +73,11 @@ impl TestServer {
 
     async fn on(database: Arc<TestDatabase>, admin_token: &str, adjust: fn(&mut Settings)) -> Self {
         // A failing test then shows the causes that its server logged. Only the first call succeeds.
-        let _ = tracing_subscriber::fmt().with_env_filter("warn").with_test_writer().try_init();
+        let _ = tracing_subscriber::fmt()
+            .with_env_filter("warn,sqlx=error")
+            .with_ansi(false)
+            .with_test_writer()
+            .try_init();
         let mut settings = Settings::new(database.url().into(), MasterKey::from_bytes(&[7; 32]));
         adjust(&mut settings);
         let engine = Engine::start(settings).await.unwrap();

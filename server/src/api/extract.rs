@@ -130,16 +130,17 @@ fn misfit(error: &serde_path_to_error::Error<impl std::fmt::Display>) -> Error {
     Error::invalid(&field, format!("Correct `{field}`: {cause}."))
 }
 
-/// The query string. A field that is a list may be repeated.
+/// The query string. A field that is a list may be repeated, and an empty one is absent.
 pub(super) struct Query<T>(pub T);
 
 impl<T: DeserializeOwned> FromRequestParts<Engine> for Query<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &Engine) -> Answer<Self> {
-        let query = serde_html_form::Deserializer::from_bytes(
-            parts.uri.query().unwrap_or_default().as_bytes(),
-        );
+        let pairs = url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+        let filled = Vec::from_iter(pairs.filter(|(_, value)| !value.is_empty()));
+        let query = serde_html_form::to_string(filled).map_err(Error::internal)?;
+        let query = serde_html_form::Deserializer::from_bytes(query.as_bytes());
         Ok(Self(serde_path_to_error::deserialize(query).map_err(|error| misfit(&error))?))
     }
 }

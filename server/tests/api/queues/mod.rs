@@ -1,11 +1,16 @@
 //! Queues and items.
 
 mod adding;
+mod bulk;
 mod encryption;
+mod exporting;
+mod importing;
 mod item_locks;
 mod lifecycle;
 mod limits;
 mod listing;
+mod model;
+mod random;
 mod resending;
 mod settings;
 mod taking;
