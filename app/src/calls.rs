@@ -9,6 +9,8 @@ use leptos::server_fn::error::{FromServerFnError, ServerFnErrorErr};
 use leptos::server_fn::request::browser::BrowserRequest;
 use leptos::server_fn::response::browser::BrowserResponse;
 use muster_model::{Code, Error};
+#[cfg(feature = "ssr")]
+use muster_model::{Page, Paging};
 use serde::{Deserialize, Serialize};
 
 /// Names the workspace of the page that is calling, percent-encoded.
@@ -149,5 +151,22 @@ impl<E: FromServerFnError, I: FromServerFnError, O: FromServerFnError> Client<E,
 
     fn spawn(future: impl Future<Output = ()> + Send + 'static) {
         <BrowserClient as Client<E, I, O>>::spawn(future);
+    }
+}
+
+/// All of a list that is short in practice, such as the choices of a field.
+#[cfg(feature = "ssr")]
+pub async fn every<T, F>(page: impl Fn(Paging) -> F) -> muster_model::Result<Vec<T>>
+where
+    F: Future<Output = muster_model::Result<Page<T>>>,
+{
+    let (mut all, mut cursor) = (Vec::new(), None);
+    loop {
+        let Page { items, next } = page(Paging { cursor, ..Paging::most() }).await?;
+        all.extend(items);
+        if next.is_none() {
+            return Ok(all);
+        }
+        cursor = next;
     }
 }

@@ -74,9 +74,13 @@ pub fn boot<T>(read: impl FnOnce(&Boot) -> T) -> T {
     console().boot.with_value(read)
 }
 
+pub fn standing() -> Standing {
+    boot(|boot| Standing::Person(boot.membership.role))
+}
+
 /// The same rule by which the engine refuses.
 pub fn may(action: Action) -> bool {
-    boot(|boot| Standing::Person(boot.membership.role).may(action))
+    standing().may(action)
 }
 
 pub fn go(address: String) {

@@ -98,7 +98,7 @@ async fn refetch(
     }
 }
 
-async fn sleep(duration: Duration) {
+pub async fn sleep(duration: Duration) {
     let (wake, woken) = oneshot::channel::<()>();
     set_timeout(move || drop(wake), duration);
     let _ = woken.await;

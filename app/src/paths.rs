@@ -1,6 +1,6 @@
 //! The console's addresses.
 
-use muster_model::{ConditionId, ItemId, RunId};
+use muster_model::{AccountId, ConditionId, ItemId, RunId, ScheduleId};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::console::boot;
@@ -43,4 +43,16 @@ pub(crate) fn run(id: RunId) -> String {
 
 pub(crate) fn condition(id: ConditionId) -> String {
     to(&format!("/launch-conditions/{id}"))
+}
+
+pub(crate) fn schedule(id: ScheduleId) -> String {
+    to(&format!("/launch-conditions/schedules/{id}"))
+}
+
+pub(crate) fn account(id: AccountId) -> String {
+    to(&format!("/hosts/accounts/{id}"))
+}
+
+pub(crate) fn host_group(name: &str) -> String {
+    to("/hosts/groups/") + &segment(name)
 }

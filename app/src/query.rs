@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::paths::segment;
 
+#[cfg(feature = "ssr")]
+const SCREENFUL: u32 = 50;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Query(Vec<(String, String)>);
 
@@ -34,6 +37,12 @@ impl Query {
         self
     }
 
+    /// Without one of a filter's values.
+    pub fn dropping(mut self, name: &str, value: &str) -> Self {
+        self.0.retain(|pair| (pair.0.as_str(), pair.1.as_str()) != (name, value));
+        self.without(&["cursor"])
+    }
+
     pub fn adding(mut self, name: &str, value: &str) -> Self {
         if !value.is_empty() {
             self.0.push((name.to_owned(), value.to_owned()));
@@ -44,6 +53,17 @@ impl Query {
     /// A changed filter starts again from the first page.
     pub fn with(self, name: &str, value: &str) -> Self {
         self.without(&[name, "cursor"]).adding(name, value)
+    }
+
+    /// The address of `path` with this query.
+    pub fn on(&self, path: &str) -> String {
+        if self.0.is_empty() { path.to_owned() } else { format!("{path}?{}", self.encoded()) }
+    }
+
+    /// With the size of a page that fits a screen.
+    #[cfg(feature = "ssr")]
+    pub fn screenful(self) -> Self {
+        self.without(&["limit"]).adding("limit", &SCREENFUL.to_string())
     }
 
     pub fn encoded(&self) -> String {
@@ -64,7 +84,7 @@ impl Query {
     /// One screenful, from the query's cursor.
     #[cfg(feature = "ssr")]
     pub fn paging(&self) -> muster_model::Paging {
-        muster_model::Paging { limit: Some(50), cursor: self.text("cursor") }
+        muster_model::Paging { limit: Some(SCREENFUL), cursor: self.text("cursor") }
     }
 }
 
@@ -89,10 +109,11 @@ pub fn use_address() -> Address {
 impl Address {
     /// This page, with another query.
     pub fn changed(self, change: impl FnOnce(Query) -> Query) -> String {
-        match change(self.query.get()).encoded() {
-            query if query.is_empty() => self.path.get_value(),
-            query => format!("{}?{query}", self.path.get_value()),
-        }
+        change(self.query.get()).on(&self.path.read_value())
+    }
+
+    pub fn is_filtered(self) -> bool {
+        !self.query.get().without(&["cursor", "sort"]).0.is_empty()
     }
 
     pub fn with(self, name: &str, value: &str) -> String {

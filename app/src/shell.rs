@@ -112,7 +112,7 @@ fn close_menus_when_left() {
     let close = |clicked: Option<web_sys::Element>| {
         let Ok(Some(menu)) = document().query_selector(".menu[open]") else { return };
         let stays = clicked.is_some_and(|clicked| {
-            menu.contains(Some(&clicked)) && !matches!(clicked.closest("a"), Ok(Some(_)))
+            menu.contains(Some(&clicked)) && !matches!(clicked.closest("a, button"), Ok(Some(_)))
         });
         if !stays {
             let _ = menu.remove_attribute("open");

@@ -1,7 +1,18 @@
 //! The pages, and which address shows which.
 
 mod admin;
+mod conditions;
+mod grants;
+mod hosts;
+mod items;
+mod launching;
+mod locks;
+mod overview;
 mod profile;
+mod queues;
+mod robots;
+mod runs;
+mod schedules;
 mod tokens;
 
 use std::str::FromStr;
@@ -27,6 +38,8 @@ mod prelude {
     pub use serde::{Deserialize, Serialize};
 
     pub use crate::calls::Outcome;
+    #[cfg(feature = "ssr")]
+    pub use crate::calls::every;
     pub use crate::console::{boot, go, may};
     pub use crate::live::live;
     pub use crate::paths;
@@ -45,7 +58,15 @@ pub struct Section {
 
 pub fn sections() -> Vec<Section> {
     let section = |title, icon, path, holds| Section { title, icon, path, holds };
-    let mut sections = vec![];
+    let mut sections = vec![
+        section("Overview", icons::LuLayoutDashboard, "", &[""][..]),
+        section("Launch conditions", icons::LuZap, "/launch-conditions", &["launch-conditions"]),
+        section("Resource queues", icons::LuLayers, "/queues", &["queues", "items"]),
+        section("Runs", icons::LuCirclePlay, "/runs", &["runs"]),
+        section("Locks", icons::LuLock, "/locks", &["locks"]),
+        section("Robots", icons::LuBot, "/robots", &["robots"]),
+        section("Hosts", icons::LuServer, "/hosts", &["hosts"]),
+    ];
     if !admin::open_tabs().is_empty() {
         sections.push(section("Administration", icons::LuSettings, "/admin", &["admin"]));
     }
@@ -55,7 +76,31 @@ pub fn sections() -> Vec<Section> {
 pub fn routes() -> AnyView {
     view! {
         <FlatRoutes fallback=no_such_page>
-            <Route path=path!("/w/:workspace") view=plain(profile::page) />
+            <Route path=path!("/w/:workspace") view=plain(overview::page) />
+            <Route path=path!("/w/:workspace/launch-conditions") view=plain(conditions::list) />
+            <Route path=path!("/w/:workspace/launch-conditions/schedules") view=plain(schedules::list) />
+            <Route path=path!("/w/:workspace/launch-conditions/schedules/new") view=plain(schedules::create_page) />
+            <Route path=path!("/w/:workspace/launch-conditions/schedules/:key") view=keyed(schedules::card) />
+            <Route path=path!("/w/:workspace/launch-conditions/schedules/:key/edit") view=keyed(schedules::edit_page) />
+            <Route path=path!("/w/:workspace/launch-conditions/new") view=plain(conditions::create_page) />
+            <Route path=path!("/w/:workspace/launch-conditions/:key") view=keyed(conditions::card) />
+            <Route path=path!("/w/:workspace/launch-conditions/:key/edit") view=keyed(conditions::edit_page) />
+            <Route path=path!("/w/:workspace/queues") view=plain(queues::list) />
+            <Route path=path!("/w/:workspace/queues/:key") view=keyed(queues::items_tab) />
+            <Route path=path!("/w/:workspace/queues/:key/charts") view=keyed(queues::charts_tab) />
+            <Route path=path!("/w/:workspace/queues/:key/launch-conditions") view=keyed(queues::conditions_tab) />
+            <Route path=path!("/w/:workspace/queues/:key/settings") view=keyed(queues::settings_tab) />
+            <Route path=path!("/w/:workspace/items/:key") view=keyed(items::page) />
+            <Route path=path!("/w/:workspace/runs") view=plain(runs::list) />
+            <Route path=path!("/w/:workspace/runs/new") view=plain(runs::start_page) />
+            <Route path=path!("/w/:workspace/runs/:key") view=keyed(runs::page) />
+            <Route path=path!("/w/:workspace/locks") view=plain(locks::named_tab) />
+            <Route path=path!("/w/:workspace/locks/items") view=plain(locks::items_tab) />
+            <Route path=path!("/w/:workspace/robots") view=plain(robots::list) />
+            <Route path=path!("/w/:workspace/robots/:key") view=keyed(robots::card) />
+            <Route path=path!("/w/:workspace/hosts") view=plain(hosts::list) />
+            <Route path=path!("/w/:workspace/hosts/groups/:key") view=keyed(hosts::group_card) />
+            <Route path=path!("/w/:workspace/hosts/accounts/:key") view=keyed(hosts::account_card) />
             <Route path=path!("/w/:workspace/admin") view=plain(|| admin::page(String::new())) />
             <Route path=path!("/w/:workspace/admin/:key") view=keyed(admin::page) />
             <Route path=path!("/w/:workspace/profile") view=plain(profile::page) />

@@ -41,12 +41,6 @@ pub fn create(service_account: Option<String>) {
     let title = service_account
         .as_ref()
         .map_or("Create a token".into(), |name| format!("Create a token for “{name}”"));
-    let fields = |form: Form| {
-        parts([
-            form.field("name", "Name").hint("What it is for.").text(),
-            form.field("expires_at", "Expires").hint("Leave it empty for never.").time(),
-        ])
-    };
     Dialog::new(title).content(fields).ask(
         "Create",
         service_account,
@@ -90,4 +84,12 @@ fn revoke(token: Token) {
         .says("Whatever uses this token is refused from now on.")
         .dangerous()
         .ask("Revoke", token.id, |id, _| revoke_token(id));
+}
+
+/// What any token or key is asked for.
+pub fn fields(form: Form) -> AnyView {
+    parts([
+        form.field("name", "Name").hint("What it is for.").text(),
+        form.field("expires_at", "Expires").hint("Leave it empty for never.").time(),
+    ])
 }

@@ -6,7 +6,7 @@ use futures::future::LocalBoxFuture;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
-use super::{Form, Values, button, paragraph, parts};
+use super::{Form, Row, Table, Values, button, paragraph, parts};
 use crate::calls::Outcome;
 use crate::console::console;
 
@@ -54,6 +54,11 @@ impl Dialog {
 
     pub fn content(self, content: impl Fn(Form) -> AnyView + Send + Sync + 'static) -> Self {
         Self { content: Some(Arc::new(content)), ..self }
+    }
+
+    /// Its content is a table that does not change.
+    pub fn listing(self, table: Table, rows: Vec<Row>) -> Self {
+        self.wide().content(move |_| table.clone().fixed(rows.clone()))
     }
 
     pub fn dangerous(self) -> Self {

@@ -30,7 +30,7 @@ pub struct Field {
     /// As the engine's errors name it.
     name: StoredValue<String>,
     label: StoredValue<String>,
-    hint: &'static str,
+    hint: StoredValue<String>,
     disabled: Signal<bool>,
 }
 
@@ -38,13 +38,14 @@ impl Form {
     pub fn field(self, name: &str, label: &str) -> Field {
         self.fields.update_value(|fields| fields.extend([name.to_owned()]));
         let (name, label) = (StoredValue::new(name.to_owned()), StoredValue::new(label.to_owned()));
-        Field { form: self, name, label, hint: "", disabled: false.into() }
+        Field { form: self, name, label, hint: StoredValue::default(), disabled: false.into() }
     }
 }
 
 impl Field {
-    pub fn hint(self, hint: &'static str) -> Self {
-        Self { hint, ..self }
+    pub fn hint(self, hint: &str) -> Self {
+        self.hint.set_value(hint.to_owned());
+        self
     }
 
     pub fn disabled(self, disabled: impl Fn() -> bool + Send + Sync + 'static) -> Self {
@@ -93,8 +94,13 @@ impl Field {
         self.around(area.into_any())
     }
 
-    pub fn select(self, options: Options) -> AnyView {
+    pub fn select(self, mut options: Options) -> AnyView {
         let value = self.value();
+        // What is set must show as set, even if the viewer could not have chosen it.
+        let first = value.get_untracked();
+        if !first.is_empty() && options.iter().all(|(own, _)| *own != first) {
+            options.push((first.clone(), first));
+        }
         let option = move |(own, title): (String, String)| {
             let chosen = {
                 let own = own.clone();
@@ -162,10 +168,10 @@ impl Field {
     }
 
     fn note(self) -> AnyView {
-        let text = move || self.error().unwrap_or_else(|| self.hint.to_owned());
+        let text = move || self.error().unwrap_or_else(|| self.hint.get_value());
         view! {
             <p id=self.id() + "-note" class="note" class:error=move || self.error().is_some() aria-live="polite"
-                hidden=move || self.hint.is_empty() && self.error().is_none()>{text}</p>
+                hidden=move || self.hint.read_value().is_empty() && self.error().is_none()>{text}</p>
         }
         .into_any()
     }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{Bit, arranged, bits, link};
+use super::{Bit, TimeStyle, arranged, bits, link, sentence, time_text, toolbar};
 use crate::console::go;
 use crate::query::use_address;
 
@@ -12,12 +12,13 @@ pub fn choices(
     options: impl Fn() -> Vec<(&'static str, String)> + Send + Sync + 'static,
 ) -> AnyView {
     let address = use_address();
+    let is_chosen = move |value: &str| {
+        let query = address.query.get();
+        query.value(name) == value
+            || query.pairs().iter().any(|pair| pair.0 == name && pair.1 == value)
+    };
     let choice = move |(value, title)| {
-        link(title, address.with(name, value)).class(if address.value(name) == value {
-            "chosen"
-        } else {
-            ""
-        })
+        link(title, address.with(name, value)).class(if is_chosen(value) { "chosen" } else { "" })
     };
     arranged("choices", [bits(move || options().into_iter().map(choice).collect())])
 }
@@ -51,4 +52,23 @@ pub fn pager(next: impl Fn() -> Option<String> + Send + Sync + 'static) -> AnyVi
         vec![first, next().map_or(Bit::Nothing, |cursor| page("Next page", &cursor))]
     };
     arranged("pager", [bits(links)])
+}
+
+/// The filters in the address that have no control of their own, each as a link that removes it.
+pub fn applied_filters(with_controls: &'static [&'static str]) -> AnyView {
+    let address = use_address();
+    let chips = move || {
+        let query = address.query.get().without(&["cursor"]).without(with_controls);
+        let chip = |(name, value): &(String, String)| {
+            let shown =
+                value.parse().map_or_else(|_| value.clone(), |at| time_text(at, TimeStyle::Moment));
+            link(
+                format!("{}: {shown}", sentence(name)),
+                address.changed(|query| query.dropping(name, value)),
+            )
+            .class("chip")
+        };
+        query.pairs().iter().map(chip).collect()
+    };
+    toolbar(chips)
 }

@@ -53,6 +53,11 @@ impl Form {
 
     pub fn set(self, name: &str, value: impl ToString) {
         self.values.try_update(|values| values.insert(name.to_owned(), value.to_string()));
+        self.forgive(name);
+    }
+
+    /// Takes back the error about a field.
+    pub fn forgive(self, name: &str) {
         self.errors.try_update(|errors| errors.retain(|error| field_of(error) != Some(name)));
     }
 
@@ -63,10 +68,10 @@ impl Form {
         first.map_or(Ok(()), Err)
     }
 
-    /// Starts again from these values.
-    pub fn reset(self, values: Values) {
-        self.first.try_set(values.clone());
-        self.values.try_set(values);
+    /// Adds to the first values, which are no edit.
+    pub fn start_with(self, values: Values) {
+        self.first.update(|first| first.extend(values.clone()));
+        self.values.update(|present| present.extend(values));
     }
 
     pub fn is_edited(self) -> bool {
@@ -74,6 +79,10 @@ impl Form {
             values.clone().into_iter().filter(|(_, value)| !value.is_empty()).collect::<Values>()
         };
         self.values.with(filled) != self.first.with(filled)
+    }
+
+    pub fn has_edited(self, name: &str) -> bool {
+        self.first.with(|first| first.get(name).cloned().unwrap_or_default()) != self.get(name)
     }
 
     pub fn flag(self, name: &str) -> bool {
@@ -85,13 +94,14 @@ impl Form {
         Some(self.get(name).trim().to_owned()).filter(|text| !text.is_empty())
     }
 
-    /// What was typed between commas.
+    /// What was typed between commas, as [`comma_list`] writes it.
     pub fn list(self, name: &str) -> Vec<String> {
-        self.get(name)
+        // A field of one line cannot hold a line break, so one can stand in for an escaped comma.
+        let typed = self.get(name).replace("\\,", "\n");
+        typed
             .split(',')
-            .map(str::trim)
+            .map(|one| one.replace('\n', ",").trim().to_owned())
             .filter(|one| !one.is_empty())
-            .map(str::to_owned)
             .collect()
     }
 
@@ -203,4 +213,9 @@ impl Form {
 
 pub(super) fn field_of(error: &Error) -> Option<&str> {
     error.field.as_deref()
+}
+
+/// A comma inside a value is written after a backslash.
+pub fn comma_list(values: &[String]) -> String {
+    values.iter().map(|value| value.replace(',', "\\,")).collect::<Vec<_>>().join(", ")
 }

@@ -3,13 +3,14 @@
 use leptos::prelude::*;
 use leptos_meta::Title;
 use muster_model::Error;
+use muster_model::access::Action;
 
 use super::{Bit, bits};
 use crate::paths;
 
 pub struct Header {
     title: Signal<String>,
-    parent: Option<(&'static str, String)>,
+    parent: Option<(String, String)>,
     beside: AnyView,
     actions: AnyView,
 }
@@ -20,8 +21,8 @@ impl Header {
     }
 
     /// A link to the page above.
-    pub fn under(self, title: &'static str, href: String) -> Self {
-        Self { parent: Some((title, href)), ..self }
+    pub fn under(self, title: &str, href: String) -> Self {
+        Self { parent: Some((title.to_owned(), href)), ..self }
     }
 
     /// Badges and the like, after the title.
@@ -156,6 +157,20 @@ pub fn alert(problem: Signal<Option<String>>) -> AnyView {
 
 pub fn empty_state((title, advice): (&'static str, &'static str)) -> AnyView {
     view! { <div class="empty"><b>{title}</b>{(!advice.is_empty()).then(|| paragraph("", advice))}</div> }.into_any()
+}
+
+/// A button that opens a panel below it.
+pub fn menu(title: &'static str, content: AnyView) -> AnyView {
+    let summary = view! { <summary class="button">{title}{super::icon(icondata_lu::LuChevronDown)}</summary> };
+    view! { <details class="menu">{summary}<div>{content}</div></details> }.into_any()
+}
+
+/// A page that only makes sense to those who may do `action`.
+pub fn needing(action: Action, page: impl FnOnce() -> AnyView) -> AnyView {
+    match crate::console::standing().require(action) {
+        Ok(()) => page(),
+        Err(refusal) => dead_end(&refusal),
+    }
 }
 
 /// In place of a page that cannot be shown.

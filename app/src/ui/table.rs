@@ -43,48 +43,49 @@ pub const fn wide(title: &'static str) -> Column {
     Column { title, class: "wide" }
 }
 
+#[derive(Clone)]
 pub struct Table {
     label: &'static str,
     columns: Vec<Column>,
-    hidden: Signal<Vec<String>>,
-    empty: Signal<(&'static str, &'static str)>,
+    hidden: Option<Signal<Vec<String>>>,
+    empty: (&'static str, &'static str),
+    filtered: Option<Signal<bool>>,
 }
 
 impl Table {
     pub fn new(label: &'static str, columns: &[Column]) -> Self {
-        Self {
-            label,
-            columns: columns.to_vec(),
-            hidden: Vec::new().into(),
-            empty: Signal::stored(("None", "")),
-        }
+        Self { label, columns: columns.to_vec(), hidden: None, empty: ("None", ""), filtered: None }
     }
 
     /// What to say in place of no rows: that there are none, and what to do about it.
     pub fn empty(self, title: &'static str, advice: &'static str) -> Self {
-        Self { empty: Signal::stored((title, advice)), ..self }
+        Self { empty: (title, advice), ..self }
     }
 
     /// Says something else while a filter may be the reason for no rows.
     pub fn filtered(self, filtered: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        let no_match = ("Nothing matches", "Remove a filter to see more.");
-        Self {
-            empty: Signal::derive(move || if filtered() { no_match } else { self.empty.get() }),
-            ..self
-        }
+        Self { filtered: Some(Signal::derive(filtered)), ..self }
     }
 
     /// The titles of columns to leave out.
     pub fn hiding(self, hidden: Signal<Vec<String>>) -> Self {
-        Self { hidden, ..self }
+        Self { hidden: Some(hidden), ..self }
     }
 
     pub fn rows(self, rows: impl Fn() -> Vec<Row> + Send + Sync + 'static) -> AnyView {
         self.view(Signal::derive(rows))
     }
 
+    pub fn fixed(self, rows: Vec<Row>) -> AnyView {
+        self.view(rows.into())
+    }
+
     fn view(self, rows: Signal<Vec<Row>>) -> AnyView {
-        let Self { label, columns, hidden, empty } = self;
+        let Self { label, columns, hidden, empty, filtered } = self;
+        let (hidden, filtered) = (hidden.unwrap_or_default(), filtered.unwrap_or_default());
+        let empty = Memo::new(move |_| {
+            if filtered.get() { ("Nothing matches", "Remove a filter to see more.") } else { empty }
+        });
         let rows = Memo::new(move |_| {
             let rows = rows.get();
             let keys: Vec<String> = rows.iter().map(|row| row.key.clone()).collect();

@@ -64,15 +64,9 @@ fn changes(entry: &AuditEntry) -> Vec<[String; 3]> {
 }
 
 fn details(entry: AuditEntry) {
-    let changes = changes(&entry);
-    let table = move |_| {
-        let changes = changes.clone();
-        let row = |[field, before, after]: &[String; 3]| row![field; [code(field)], [text(before)], [text(after)]];
-        Table::new("Changes", &[column("Field"), column("Before"), column("After")])
-            .rows(move || changes.iter().map(row).collect())
-    };
+    let row = |[field, before, after]: [String; 3]| row![field; [code(&field)], [text(before)], [text(after)]];
+    let table = Table::new("Changes", &[column("Field"), column("Before"), column("After")]);
     Dialog::new(format!("{}: {}", sentence(&entry.action), entry.subject))
-        .wide()
-        .content(table)
+        .listing(table, changes(&entry).into_iter().map(row).collect())
         .open();
 }

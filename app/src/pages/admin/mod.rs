@@ -1,9 +1,11 @@
 //! Administration: of the workspace for its admins, and of the server for server admins.
 
+mod alerts;
 mod audit;
 mod members;
 mod server;
 mod service_accounts;
+mod vault;
 
 use muster_model::Error;
 
@@ -31,6 +33,8 @@ const TABS: &[Tab] = &[
     tab("members", "Members", false, members::tab),
     tab("service-accounts", "Service accounts", false, service_accounts::tab),
     tab("tokens", "Tokens", false, || live(|query| tokens::tokens(true, query), tokens::table)),
+    tab("vault", "Vault", false, vault::tab),
+    tab("alerts", "Alerts", false, alerts::tab),
     tab("audit-log", "Audit log", false, audit::tab),
     tab("users", "Users", true, server::users_tab),
     tab("workspaces", "Workspaces", true, server::workspaces_tab),

@@ -1,0 +1,100 @@
+//! Adding and editing an item.
+
+use muster_model::items::{Item, ItemChange, NORMAL_PRIORITY, NewItem};
+use muster_model::{ItemId, Result};
+
+use super::title;
+use crate::pages::prelude::*;
+
+server_functions! { |engine, caller|
+    "add_item" fn add_item(queue: String, item: NewItem) { engine.add_item(caller, &queue, item).await?; }
+    "change_item" fn change_item(id: ItemId, change: ItemChange) { engine.change_item(caller, id, change, Default::default()).await?; }
+}
+
+fn fields(form: Form, with_data: bool) -> AnyView {
+    parts([
+        only_if(
+            move || with_data,
+            move || {
+                form.field("data", "Data")
+                    .hint(r#"Any JSON, such as {"invoice": "A-17", "amount": 120.50}"#)
+                    .area()
+            },
+        ),
+        arranged(
+            "pair",
+            [
+                form.field("reference", "Reference").text(),
+                form.field("tags", "Tags").hint("With commas between.").text(),
+            ],
+        ),
+        arranged(
+            "pair",
+            [
+                form.field("priority", "Priority")
+                    .hint("Low, normal and high are 1, 2 and 3.")
+                    .number(),
+                form.field("max_attempts", "Attempts allowed")
+                    .hint("By default, as the queue says.")
+                    .number(),
+            ],
+        ),
+        arranged(
+            "pair",
+            [
+                form.field("not_before", "Not before").time(),
+                form.field("deadline", "Deadline").time(),
+            ],
+        ),
+    ])
+}
+
+fn typed(form: Form) -> Result<NewItem> {
+    Ok(NewItem {
+        data: form.json("data")?.unwrap_or_default(),
+        reference: form.optional("reference"),
+        tags: form.list("tags"),
+        priority: form.optional_number("priority")?,
+        not_before: form.time("not_before")?,
+        deadline: form.time("deadline")?,
+        max_attempts: form.optional_number("max_attempts")?,
+    })
+}
+
+pub fn add(queue: String) {
+    Dialog::new("Add an item")
+        .values(values!["priority" => NORMAL_PRIORITY])
+        .content(|form| fields(form, true))
+        .ask("Add", queue, |queue, form| async move { add_item(queue, typed(form)?).await });
+}
+
+pub fn edit(item: Item) {
+    let values = values![
+        "data" => item.data.as_str(),
+        "reference" => item.reference.clone().unwrap_or_default(),
+        "tags" => comma_list(&item.tags),
+        "priority" => item.priority,
+        "max_attempts" => item.max_attempts,
+        "not_before" => local_text(item.not_before),
+        "deadline" => local_text(item.deadline),
+    ];
+    let with_data = !item.content_withheld;
+    Dialog::new(format!("Edit {}", title(&item)))
+        .values(values)
+        .content(move |form| fields(form, with_data))
+        .ask("Save", (item.id, item.revision), |(id, revision), form| async move {
+            // Only what was edited is sent: a field shows a time to the second, and may show no data.
+            let (new, edited) = (typed(form)?, |name| form.has_edited(name));
+            let change = ItemChange {
+                data: edited("data").then_some(new.data),
+                reference: edited("reference").then_some(new.reference),
+                tags: edited("tags").then_some(new.tags),
+                priority: edited("priority").then(|| new.priority.unwrap_or(NORMAL_PRIORITY)),
+                not_before: edited("not_before").then_some(new.not_before),
+                deadline: edited("deadline").then_some(new.deadline),
+                max_attempts: new.max_attempts.filter(|_| edited("max_attempts")),
+                revision: Some(revision),
+            };
+            change_item(id, change).await
+        });
+}

@@ -1,0 +1,60 @@
+//! Items: each one's page, and what a person can do to one wherever it is shown.
+
+mod editor;
+mod files;
+mod locks;
+mod page;
+mod verdicts;
+
+use muster_model::RunId;
+use muster_model::access::{Actor, ActorKind};
+use muster_model::items::{Item, Status};
+
+pub use editor::add;
+pub use locks::lock_cell;
+pub use page::page;
+pub use verdicts::resolve_fields;
+
+use super::prelude::*;
+
+pub fn title(item: &Item) -> String {
+    item.reference.clone().unwrap_or_else(|| format!("Item {}", item.id))
+}
+
+pub fn needs_a_person(item: &Item) -> bool {
+    matches!(item.status, Status::Failed | Status::Abandoned)
+}
+
+pub fn status_badge(item: &Item) -> Bit {
+    let tone = match item.status {
+        Status::New => Tone::Plain,
+        Status::InProgress => Tone::Busy,
+        Status::Processed => Tone::Good,
+        Status::Failed => Tone::Bad,
+        Status::Abandoned => Tone::Warning,
+    };
+    badge(tone, sentence(item.status))
+}
+
+pub fn priority(priority: i32) -> String {
+    match priority {
+        1 => "Low".to_owned(),
+        2 => "Normal".to_owned(),
+        3 => "High".to_owned(),
+        other => other.to_string(),
+    }
+}
+
+/// A run is a link to its page.
+pub fn actor(actor: &Actor) -> Bit {
+    match actor.kind {
+        ActorKind::Run => {
+            link(format!("{} #{}", actor.name, actor.id), paths::run(RunId(actor.id)))
+        }
+        _ => text(&actor.name),
+    }
+}
+
+pub fn reason_field(form: Form) -> AnyView {
+    form.field("reason", "Reason").hint("Optional. The audit log keeps it.").text()
+}

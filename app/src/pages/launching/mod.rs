@@ -1,0 +1,139 @@
+//! What conditions, schedules and manual starts share: a robot, its inputs and where it runs.
+
+mod inputs;
+mod robot_field;
+
+use muster_model::Result;
+use muster_model::robots::{Inputs, RobotVersion};
+use muster_model::runs::LogLevel;
+
+pub use inputs::text as input_text;
+
+use super::prelude::*;
+
+/// What a form offers, and the robot that it starts with.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Offer {
+    pub queues: Vec<String>,
+    /// Only those that the viewer was granted.
+    pub host_groups: Vec<String>,
+    pub robot: Option<RobotVersion>,
+}
+
+server_functions! { |engine, caller|
+    "launch_offer" pub fn load_offer(robot: Option<String>, version: Option<String>) -> Offer {
+        let queues = every(|paging| async move { engine.queues(caller, &paging).await }).await?;
+        let groups = every(|paging| async move { engine.host_groups(caller, &paging).await }).await?;
+        Offer {
+            queues: queues.into_iter().map(|queue| queue.name).collect(),
+            host_groups: groups.into_iter().filter(|group| group.granted).map(|group| group.name).collect(),
+            robot: match robot {
+                Some(robot) => Some(engine.robot_version(caller, &robot, version.as_deref()).await?),
+                None => None,
+            },
+        }
+    }
+}
+
+/// The part of a form that says what to start.
+#[derive(Clone, Copy)]
+pub struct Launch {
+    form: Form,
+    chosen: RwSignal<Option<RobotVersion>>,
+}
+
+impl Launch {
+    /// `version` is none for the latest.
+    pub fn new(form: Form, offer: &Offer, version: Option<&str>, inputs: &Inputs) -> Self {
+        let robot = offer.robot.as_ref().map_or("", |chosen| &chosen.robot);
+        form.start_with(values!["robot" => robot, "version" => version.unwrap_or_default(), "inputs" => inputs::encode(inputs)]);
+        if let (None, [only]) = (untrack(|| form.optional("host_group")), &offer.host_groups[..]) {
+            form.start_with(values!["host_group" => only]);
+        }
+        Self { form, chosen: RwSignal::new(offer.robot.clone()) }
+    }
+
+    pub fn fields(self, offer: &Offer) -> AnyView {
+        let hint = match offer.host_groups.len() {
+            0 => "No host group is granted to you. An admin creates and grants them under Hosts.",
+            _ => "The host groups that are granted to you.",
+        };
+        let hosts = self.form.field("host_group", "Hosts to launch").hint(hint);
+        let level = self
+            .form
+            .field("log_level", "Log level")
+            .hint("Full also logs every call that it makes.");
+        let hosts = hosts.select(or_none("Choose…", named(offer.host_groups.clone())));
+        parts([self.robot_field(), arranged("pair", [hosts, level.select(variants::<LogLevel>())])])
+    }
+
+    pub fn optional_queue_field(self, offer: &Offer) -> AnyView {
+        let field = self
+            .form
+            .field("queue", "Resource queue")
+            .hint("Optional. The robot gets its name as MUSTER_QUEUE.");
+        field.select(or_none("None", named(offer.queues.clone())))
+    }
+
+    pub fn version(self) -> Option<String> {
+        self.form.optional("version")
+    }
+
+    /// Those that were set. It fails if the robot needs another.
+    pub fn inputs(self) -> Result<Inputs> {
+        let inputs = inputs::decode(&self.form.get("inputs"));
+        if let Some(chosen) = self.chosen.get() {
+            chosen.manifest.fill_inputs(&inputs).map_err(|error| error.in_field("robot"))?;
+        }
+        Ok(inputs)
+    }
+}
+
+pub fn gui_symbol(gui: bool) -> Bit {
+    if gui {
+        symbol(icons::LuMonitor, "Needs a GUI")
+    } else {
+        symbol(icons::LuSquareTerminal, "Needs no GUI")
+    }
+}
+
+pub fn robot_label(name: &str, version: &str, gui: bool) -> Bit {
+    line([gui_symbol(gui), link(name, paths::robot(name)), muted(version)]).class("joined")
+}
+
+/// "1.2.0", or "1.2.0 (latest)" for one that follows new versions.
+pub fn version_text(current: &str, pinned: bool) -> String {
+    if pinned { current.to_owned() } else { format!("{current} (latest)") }
+}
+
+pub fn inputs_fact(inputs: &Inputs) -> (&'static str, Bit) {
+    let pairs = inputs
+        .iter()
+        .map(|(name, value)| line([code(name).class("code muted"), text(inputs::text(value))]));
+    ("Input parameters", stack(pairs).when(!inputs.is_empty()))
+}
+
+pub fn launch_tabs(open: &str) -> AnyView {
+    let all =
+        [("Resource queues", "/launch-conditions"), ("Schedules", "/launch-conditions/schedules")];
+    tabs(all.map(|(title, path)| (title, paths::to(path), title == open)))
+}
+
+pub fn enable_label(enabled: bool) -> &'static str {
+    if enabled { "Disable" } else { "Enable" }
+}
+
+/// Asks, then leaves the form for `address`.
+pub fn cancel_button(address: String) -> Bit {
+    let ask = |address| {
+        Dialog::new("Discard your changes?")
+            .says("What you entered has not been saved.")
+            .dismiss("Keep editing")
+            .dangerous()
+            .ask("Discard", address, |address, _| async {
+                go(address);
+                Ok(())
+            });
+    };
+    button("Cancel", on(&address, ask))
+}

@@ -1,0 +1,72 @@
+//! A queue's backlog and throughput.
+
+use muster_model::queues::{Queue, Sample};
+
+use super::card::card;
+use crate::pages::prelude::*;
+
+const SPANS: [(&str, &str); 5] =
+    [("10min", "10 minutes"), ("", "Hour"), ("24h", "Day"), ("7d", "Week"), ("30d", "30 days")];
+const HOUR_MS: i64 = 3_600_000;
+
+server_functions! { |engine, caller|
+    "queue_charts" fn queue_charts(name: String, span_ms: i64) -> (Queue, Vec<Sample>) {
+        let query = muster_model::queues::SampleQuery { span_ms: Some(span_ms) };
+        (engine.queue(caller, &name).await?, engine.queue_samples(caller, &name, query).await?)
+    }
+}
+
+fn span_ms(query: &Query) -> i64 {
+    parse_duration(query.value("span")).unwrap_or(HOUR_MS)
+}
+
+pub fn tab(name: String) -> AnyView {
+    live(
+        move |query| queue_charts(name.clone(), span_ms(&query)),
+        |data| {
+            let query = use_address().query;
+            let series = move |name, colour, value: fn(&Sample) -> i64| {
+                Series::even(name, colour, data.read().1.iter().map(value).collect())
+            };
+            let plot = move |series| {
+                let span = query.with(span_ms);
+                Plot {
+                    series,
+                    marks: vec![
+                        format!("{} ago", roughly(span)),
+                        format!("{} ago", roughly(span / 2)),
+                        "now".into(),
+                    ],
+                }
+            };
+            let step =
+                move || vec![muted(format!("Each step is {}.", exactly(query.with(span_ms) / 60)))];
+            let content = parts([
+                arranged(
+                    "filters",
+                    [
+                        choices("span", || {
+                            SPANS.map(|(span, title)| (span, title.to_owned())).into()
+                        }),
+                        bits(step),
+                    ],
+                ),
+                arranged(
+                    "halves tall",
+                    [
+                        chart("Backlog", move || {
+                            plot(vec![series("New items", "accent", |sample| sample.backlog)])
+                        }),
+                        chart("Throughput", move || {
+                            plot(vec![
+                                series("Processed", "good", |sample| sample.processed),
+                                series("Failed or abandoned", "bad", |sample| sample.failed),
+                            ])
+                        }),
+                    ],
+                ),
+            ]);
+            card(Signal::derive(move || data.read().0.clone()), "Charts", content)
+        },
+    )
+}

@@ -1,0 +1,151 @@
+//! A schedule's card in create and edit mode.
+
+use muster_model::schedules::{CronQuery, LatePolicy, Schedule, ScheduleChange, ScheduleSettings};
+use muster_model::{DateTime, ScheduleId};
+
+use super::{LIST, ON_MISSED, ON_OVERLAP, back, change_schedule, header, load_schedule, policy};
+use crate::pages::launching::{Launch, Offer, cancel_button, load_offer};
+use crate::pages::prelude::*;
+
+server_functions! { |engine, caller|
+    "create_schedule" fn create_schedule(change: ScheduleChange) { engine.create_schedule(caller, change).await?; }
+    /// Half-typed expressions are expected, so the reason that one is unreadable is an answer too.
+    "cron_times" fn cron_times(query: CronQuery) -> Result<Vec<DateTime>, String> {
+        engine.cron_times(caller, &query).await.map_err(|error| error.detail)
+    }
+}
+
+pub fn create_page() -> AnyView {
+    needing(Action::Develop, || {
+        live(|_| load_offer(None, None), |offer| editor(None, &offer.get()))
+    })
+}
+
+pub fn edit_page(id: ScheduleId) -> AnyView {
+    let fetch = move |query| async move {
+        let (schedule, _) = load_schedule(id, query).await?;
+        let settings = schedule.settings.clone();
+        Ok((schedule, load_offer(Some(settings.robot), settings.version).await?))
+    };
+    needing(Action::Develop, move || {
+        live(fetch, |data| {
+            let (schedule, offer) = data.get();
+            editor(Some(schedule), &offer)
+        })
+    })
+}
+
+fn editor(existing: Option<Schedule>, offer: &Offer) -> AnyView {
+    let edited = existing.as_ref().map(|schedule| (schedule.id, schedule.revision));
+    let blank = || ScheduleSettings {
+        time_zone: boot(|boot| boot.membership.workspace.time_zone.clone()),
+        ..Default::default()
+    };
+    let settings = existing.map_or_else(blank, |schedule| schedule.settings);
+    let form = Form::new(
+        "schedule",
+        values![
+            "name" => settings.name,
+            "cron" => settings.cron,
+            "time_zone" => settings.time_zone,
+            "log_level" => settings.log_level,
+            "host_group" => settings.host_group,
+            "queue" => settings.queue.clone().unwrap_or_default(),
+            "on_missed" => settings.on_missed,
+            "on_overlap" => settings.on_overlap,
+        ],
+    );
+    let launch = Launch::new(form, offer, settings.version.as_deref(), &settings.inputs);
+    let after = move || edited.map_or_else(|| paths::to(LIST), |(id, _)| paths::schedule(id));
+    let save = move |form: Form| async move {
+        let settings = ScheduleSettings {
+            name: form.get("name"),
+            cron: form.get("cron"),
+            time_zone: form.get("time_zone"),
+            robot: form.get("robot"),
+            version: launch.version(),
+            inputs: launch.inputs()?,
+            log_level: form.choice("log_level")?,
+            host_group: form.get("host_group"),
+            queue: form.optional("queue"),
+            on_missed: form.choice("on_missed")?,
+            on_overlap: form.choice("on_overlap")?,
+            enabled: true,
+        };
+        form.refuse_any(settings.problems())?;
+        match edited {
+            Some((id, revision)) => {
+                change_schedule(
+                    id,
+                    ScheduleChange { enabled: None, ..settings.into_change(Some(revision)) },
+                )
+                .await?
+            }
+            None => create_schedule(settings.into_change(None)).await?,
+        }
+        go(after());
+        Ok(())
+    };
+    let (title, submit) = if edited.is_some() {
+        (settings.name, "Save")
+    } else {
+        ("New schedule".to_owned(), "Create")
+    };
+    let view = form.view(fields(form, launch, offer), submit, vec![cancel_button(after())], save);
+    parts([
+        header(title).actions(|| vec![back()]).view(),
+        arranged("with-aside", [view, preview(form)]),
+    ])
+}
+
+fn fields(form: Form, launch: Launch, offer: &Offer) -> AnyView {
+    let policies = || {
+        [LatePolicy::RunOnce, LatePolicy::Skip]
+            .map(|one| (one.to_string(), policy(one).to_owned()))
+            .into()
+    };
+    let when = [
+        form.field("name", "Name").text(),
+        arranged(
+            "pair",
+            [
+                form.field("cron", "Cron expression")
+                    .hint("Minute, hour, day, month, weekday: 0 7 * * MON-FRI")
+                    .text(),
+                form.field("time_zone", "Time zone").hint("Such as Europe/Berlin.").text(),
+            ],
+        ),
+        arranged(
+            "pair",
+            [
+                form.field("on_missed", ON_MISSED).select(policies()),
+                form.field("on_overlap", ON_OVERLAP).select(policies()),
+            ],
+        ),
+    ];
+    parts([
+        arranged("panel", when),
+        arranged("panel", [launch.fields(offer), launch.optional_queue_field(offer)]),
+    ])
+}
+
+/// When the expression that is being typed would fire.
+fn preview(form: Form) -> AnyView {
+    let typed =
+        Memo::new(move |_| CronQuery { cron: form.get("cron"), time_zone: form.get("time_zone") });
+    let times = RwSignal::new(muted("Enter an expression."));
+    Effect::new(move || {
+        let query = typed.get();
+        if query.cron.trim().is_empty() {
+            return;
+        }
+        leptos::task::spawn_local(async move {
+            let answer =
+                cron_times(query.clone()).await.unwrap_or_else(|failure| Err(failure.0.detail));
+            if typed.try_get_untracked() == Some(query) {
+                times.set(answer.map_or_else(muted, |times| stack(times.into_iter().map(moment))));
+            }
+        });
+    });
+    facts(move || vec![("Next times", times.get())])
+}
