@@ -41,7 +41,7 @@ impl Command {
     pub fn usual_log_levels(&self) -> &'static str {
         match self {
             #[cfg(feature = "server")]
-            Self::Serve(_) => "warn,muster=info",
+            Self::Serve(_) | Self::User(_) => "warn,muster=info",
             Self::Remote(remote) if matches!(**remote, Remote::Agent(_)) => "warn,muster=info",
             _ => "warn",
         }

@@ -106,6 +106,13 @@ def test_an_item_whose_file_is_refused_is_not_left_behind(queue):
     assert statuses(queue) == []
 
 
+def test_a_body_that_is_refused_before_it_was_all_sent_gets_its_own_error(queue):
+    with pytest.raises(muster.TooLarge):
+        queue.add("scan").attach("huge", bytes(80 << 20))
+    with pytest.raises(muster.Unauthenticated):
+        muster.Client(token="mst_wrong").queue(queue.name).add_all(["x" * 900_000] * 20)
+
+
 def test_collect_follows_its_rule_and_may_finish(queue):
     queue.add_all([1, 2])
     assert queue.collect("new", 3, rule="exactly") == []

@@ -1,6 +1,5 @@
 """Robots written for `robocorp-workitems`, run by that package's own task runner."""
 
-import os
 import sys
 import textwrap
 from pathlib import Path
@@ -15,9 +14,9 @@ def run_task(body, *, inputs=None, outputs=None, status=0):
         f"@task\ndef work():\n{textwrap.indent(textwrap.dedent(body), '    ')}"
     )
     queue = ["--queue", inputs.name] if inputs else []
-    environment = os.environ | ({"RC_WORKITEM_OUTPUT_QUEUE": outputs.name} if outputs else {})
+    target = ["--input", f"output_queue={outputs.name}"] if outputs else []
     command = [sys.executable, "-m", "robocorp.tasks", "run", "tasks.py"]
-    cli("exec", "--compat", "robocorp", *queue, "--", *command, env=environment, status=status)
+    cli("exec", "--compat", "robocorp", *queue, *target, "--", *command, status=status)
 
 
 def test_a_robot_that_only_produces(queue):

@@ -14,6 +14,7 @@ import pytest
 from support import PATIENCE, cli, cli_json, eventually, run, started_python, statuses
 
 import muster
+from muster import _wire
 
 SLOW_ROBOT = """
 import time, muster
@@ -148,6 +149,29 @@ def test_a_named_lock_has_one_holder_and_a_line(client, other):
             eventually(lambda: any(lock["waiters"] for lock in cli_json("lock", "list")))
         assert waiting.result().fence > first.fence
     assert not first.release()
+
+
+def test_a_long_wait_for_a_lock_keeps_its_place_in_line(client, other, monkeypatch):
+    def line():
+        locks = [lock for lock in cli_json("lock", "list") if lock["name"] == "fair"]
+        return [waiter["by"]["id"] for waiter in locks[0]["waiters"]]
+
+    def short_parts(_timeout):
+        while True:
+            parts.append(200)
+            yield parts[-1]
+
+    parts = []
+    with muster.Client() as later, ThreadPoolExecutor() as pool, client.lock("fair"):
+        with monkeypatch.context() as patch:
+            patch.setattr(_wire, "waits", short_parts)
+            pool.submit(lambda: other.lock("fair").release())
+            eventually(line)
+        pool.submit(lambda: later.lock("fair").release())
+        eventually(lambda: later.run_id in line())
+        parts.clear()
+        eventually(lambda: parts)
+        assert eventually(lambda: len(now := line()) == 2 and now) == [other.run_id, later.run_id]
 
 
 def test_a_lock_with_an_owner_outlives_its_run(client):

@@ -1,7 +1,7 @@
 //! `muster lock`.
 
 use std::cell::Cell;
-use std::process::ExitCode;
+use std::process::{ExitCode, ExitStatus};
 
 use anyhow::{Result, anyhow};
 use muster_client::{Client, path};
@@ -176,12 +176,26 @@ async fn hold_during(
     let Some(fence) = acquire(session, request, wait).await?.fence else {
         return Ok(exit::NOTHING.into());
     };
-    // A run's signals go to all its processes. This one stays, to release the lock afterwards.
-    signals::stop_requested()?;
-    let mut child = tokio::process::Command::new(&command[0]);
-    let ended = child.args(&command[1..]).env("MUSTER_FENCE", fence.to_string()).status().await;
+    let ended = run_to_its_end(command, fence).await;
     release(&session.client, &Release { name, fence: Some(fence), ..Release::default() }).await?;
     Ok(exit::like(ended.map_err(|cause| anyhow!("Cannot start {}: {cause}.", command[0]))?))
+}
+
+/// A request to stop is passed on to the command, and the lock is kept until that has ended.
+async fn run_to_its_end(command: &[String], fence: i64) -> std::io::Result<ExitStatus> {
+    let stop = signals::stop_requested()?;
+    let mut child = tokio::process::Command::new(&command[0]);
+    let mut child = child.args(&command[1..]).env("MUSTER_FENCE", fence.to_string()).spawn()?;
+    if let Some(ended) = stop.run_until_cancelled(child.wait()).await {
+        return ended;
+    }
+    #[cfg(unix)]
+    if let Some(id) = child.id() {
+        use nix::sys::signal::{Signal, kill};
+        // It fails only if the command has just ended.
+        kill(nix::unistd::Pid::from_raw(id.cast_signed()), Signal::SIGTERM).ok();
+    }
+    child.wait().await
 }
 
 fn names<'a>(of: impl Iterator<Item = (&'a Option<String>, &'a Actor)>) -> String {

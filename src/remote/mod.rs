@@ -31,7 +31,7 @@ pub enum Remote {
     /// Run a command as an external run, with a robot's environment, and exit with its status
     #[command(after_help = processes::EXEC_EXAMPLES)]
     Exec(processes::Exec),
-    /// Start, publish and list robots
+    /// Create, publish and list robots
     #[command(after_help = robots::EXAMPLES)]
     Robot(Group<robots::Action>),
     /// Create, change and list queues

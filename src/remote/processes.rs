@@ -6,9 +6,10 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use muster_client::Client;
 use muster_model::limits;
-use muster_model::robots::Compat;
+use muster_model::robots::{Compat, Inputs};
 use muster_model::runs::{LogLevel, NewExternalRun};
 
+use super::robots::local_inputs;
 use super::session::{Connection, Session};
 use crate::{exit, signals, values};
 
@@ -48,12 +49,17 @@ pub struct Exec {
     /// Also set the variables of that product's client
     #[arg(long, value_name = "NAME", value_parser = values::word::<Compat>())]
     compat: Option<Compat>,
+    /// May be repeated. A robot.toml in the current folder gives types and defaults; without one
+    /// every value is text
+    #[arg(long = "input", value_name = "NAME=VALUE", value_parser = values::pair)]
+    inputs: Vec<(String, String)>,
     /// The run's name [default: the program's]
     #[arg(long)]
     name: Option<String>,
     /// How long the run outlives this command's last sign of life [default: the server's lease]
     #[arg(long, value_name = "DURATION", value_parser = values::duration_ms)]
     lease: Option<i64>,
+    /// How much the run's log keeps
     #[arg(long, default_value_t, value_parser = values::word::<LogLevel>())]
     log_level: LogLevel,
     #[arg(required = true, trailing_var_arg = true)]
@@ -77,14 +83,11 @@ impl Agent {
 
 impl Exec {
     pub async fn run(self) -> Result<ExitCode> {
-        let Self { queue, compat, name, lease, log_level, command, connection } = self;
+        let Self { queue, compat, inputs, name, lease, log_level, command, connection } = self;
+        let inputs = local_inputs(inputs)?;
         let name = name.unwrap_or_else(|| name_of(&command));
         let run = NewExternalRun { name, lease_ms: lease, log_level };
-        exec(
-            connection.client()?,
-            muster_agent::Exec { run, command, queue, inputs: Default::default(), compat },
-        )
-        .await
+        exec(connection.client()?, muster_agent::Exec { run, command, queue, inputs, compat }).await
     }
 }
 
@@ -96,7 +99,7 @@ pub async fn again_as_run(session: &Session, named_for: &[String]) -> Result<Exi
     let queue = std::env::var("MUSTER_QUEUE").ok();
     exec(
         session.patient.clone(),
-        muster_agent::Exec { run, command, queue, inputs: Default::default(), compat: None },
+        muster_agent::Exec { run, command, queue, inputs: Inputs::new(), compat: None },
     )
     .await
 }

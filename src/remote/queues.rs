@@ -110,11 +110,20 @@ impl Action {
             Self::Resume { name } => (patch(&name, paused(false)), "Resumed", name),
             Self::Delete { name, confirm } => {
                 let request = client.delete(path!["queues", name]).query(&Confirmation { confirm });
-                (request, "Deleted", name)
+                let deleted = session.change(request, &format!("Deleted the queue {name}.")).await;
+                return deleted.map_err(naming_the_option);
             }
         };
         session.change(request, &format!("{done} the queue {name}.")).await
     }
+}
+
+/// The server words its advice for those who call the API.
+fn naming_the_option(mut error: anyhow::Error) -> anyhow::Error {
+    if let Some(refusal) = error.downcast_mut::<muster_model::Error>() {
+        refusal.detail = refusal.detail.replace("Confirm (confirm=true)", "Add --confirm");
+    }
+    error
 }
 
 impl Row for Queue {

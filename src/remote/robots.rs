@@ -1,11 +1,13 @@
 //! `muster robot`.
 
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use muster_client::{Client, path};
-use muster_model::robots::{Inputs, MANIFEST_FILE, Robot, RobotVersion};
-use muster_model::{check, limits};
+use muster_model::robots::{Input, Inputs, MANIFEST_FILE, Manifest, Robot, RobotVersion};
+use muster_model::{Error, check, limits};
 
 use super::output::{Row, local_time, progress};
 use super::session::Session;
@@ -115,9 +117,25 @@ pub async fn typed_inputs(
         Some(version) => client.get(path!["robots", robot, "versions", version]).send().await?,
         None => client.get(path!["robots", robot]).send::<Robot>().await?.latest,
     };
-    let typed = given.into_iter().map(|(name, text)| match manifest.inputs.get(&name) {
+    typed(&manifest.inputs, given)
+}
+
+/// The inputs of the robot in the current folder, if there is one, with the values that are given.
+pub fn local_inputs(given: Vec<(String, String)>) -> Result<Inputs> {
+    let text = match std::fs::read_to_string(MANIFEST_FILE) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return typed(&BTreeMap::new(), given),
+        read => read.map_err(|cause| anyhow!("Cannot read {MANIFEST_FILE}: {cause}."))?,
+    };
+    let manifest: Manifest = toml::from_str(&text).map_err(|cause| {
+        Error::invalid(MANIFEST_FILE, format!("Correct {MANIFEST_FILE}: {cause}"))
+    })?;
+    Ok(manifest.fill_inputs(&typed(&manifest.inputs, given)?)?)
+}
+
+/// An input that is not declared stays text.
+fn typed(declared: &BTreeMap<String, Input>, given: Vec<(String, String)>) -> Result<Inputs> {
+    let typed = given.into_iter().map(|(name, text)| match declared.get(&name) {
         Some(input) => Ok((name.clone(), input.kind.parse(&name, &text)?)),
-        // The server will say that there is no such input.
         None => Ok((name, text.into())),
     });
     typed.collect()

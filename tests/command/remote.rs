@@ -51,7 +51,9 @@ async fn each_kind_of_refusal_has_its_exit_status() {
     shell.run("muster queue show missing").await.exits(4);
     shell.run("MUSTER_TOKEN= muster queue list").await.exits(5);
     shell.run("muster item claim q").await.exits(5);
-    shell.run("muster queue create Q").await.exits(6);
+    let in_use = shell.run("muster item add q; muster queue delete q").await;
+    assert!(in_use.stderr.contains("--confirm"), "{in_use:#?}");
+    in_use.exits(6);
     let silent = tokio::net::TcpSocket::new_v4().unwrap();
     silent.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let away = format!("muster queue list --url http://{}", silent.local_addr().unwrap());
@@ -62,7 +64,7 @@ async fn each_kind_of_refusal_has_its_exit_status() {
 async fn data_and_fields_are_printed_as_they_were_written() {
     let shell = Shell::open().await;
     let script = r#"
-        id=$(echo '{"z": [1.10, 12345678901234567890123], "a": "two\nlines"}' | muster item add q -)
+        id=$(printf %s '{"z": [1.10, 12345678901234567890123], "a": "two\nlines"}' | muster item add q -)
         muster item show $id --field data.z.0
         muster item show $id --field data.z.1
         muster item list q --field data.a
@@ -114,6 +116,21 @@ async fn exec_ends_with_its_commands_status_and_abandons_what_it_held() {
 }
 
 #[tokio::test]
+async fn exec_gives_the_inputs_that_the_manifest_beside_it_declares() {
+    let shell = Shell::open().await;
+    let show = "-- sh -c 'echo $MUSTER_INPUTS'";
+    let script = format!(
+        r#"
+        muster exec --input a=007 {show}
+        muster robot new . --shell
+        printf '[inputs.a]\ntype = "number"\n[inputs.b]\ntype = "string"\ndefault = "x"\n' >>robot.toml
+        muster exec --input a=7 {show}"#
+    );
+    assert_eq!(shell.run(&script).await.ok(), "{\"a\":\"007\"}\n{\"a\":7,\"b\":\"x\"}");
+    shell.run("muster exec --input a=seven -- true").await.exits(2);
+}
+
+#[tokio::test]
 async fn lock_run_holds_its_lock_for_as_long_as_its_command_lives() {
     let shell = Shell::open().await;
     let hold = "exec muster lock run portal -- sh -c 'echo held; exec sleep 600'";
@@ -125,7 +142,7 @@ async fn lock_run_holds_its_lock_for_as_long_as_its_command_lives() {
     let mut next = Running::start(&mut shell.command("exec muster lock run portal -- echo next"));
     let locks = async || shell.server.admin.get("/locks").await.ok();
     eventually(locks, |locks| locks["items"][0]["waiters"] != json!([])).await;
-    holder.end(Signal::SIGTERM).await;
+    assert_eq!(holder.end(Signal::SIGTERM).await.0, Some(128 + Signal::SIGTERM as i32));
     next.prints("next").await;
     shell.run("muster lock run portal -- sh -c 'exit 9'").await.exits(9);
     assert_eq!(shell.run("muster lock list --json").await.ok(), "[]");

@@ -1,6 +1,7 @@
 """Connections to one server, kept open between requests and shared between threads."""
 
 import base64
+import contextlib
 import os
 import ssl
 from http.client import HTTPConnection, HTTPResponse, HTTPSConnection
@@ -41,7 +42,9 @@ class Connections:
             prefix, headers = self.url, headers | self._proxy_headers()
         try:
             connection.sock.settimeout(timeout)
-            connection.request(method, prefix + target, body, headers)
+            # A server that refuses a large body answers, and hangs up, before it has read it all.
+            with contextlib.suppress(ConnectionError, ssl.SSLEOFError):
+                connection.request(method, prefix + target, body, headers)
             response = connection.getresponse()
             content = response.read()
         except BaseException:

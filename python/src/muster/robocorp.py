@@ -1,7 +1,7 @@
 """Muster's queues for `robocorp-workitems`: `RC_WORKITEM_ADAPTER=muster.robocorp.Adapter`.
 
 Inputs come from the robot's queue. Outputs go to the queue that the robot's input `output_queue`
-or the variable `RC_WORKITEM_OUTPUT_QUEUE` names, and without one they become their input's output.
+names, and without one they become their input's output.
 
 Outputs wait in this process until their input is done. So no consumer sees one half built, and an
 input that fails and is retried does not produce them twice.
@@ -38,7 +38,7 @@ class _Draft:
 class Adapter(BaseAdapter):
     def __init__(self) -> None:
         self._source = os.environ.get("MUSTER_QUEUE")
-        self._target = muster.inputs().get("output_queue") or os.environ.get("RC_WORKITEM_OUTPUT_QUEUE")
+        self._target = muster.inputs().get("output_queue")
         self._items: dict[str, muster.Item] = {}
         self._drafts: dict[str, _Draft] = {}
         self._waiting: list[str] = []
@@ -88,8 +88,7 @@ class Adapter(BaseAdapter):
     def create_output(self, parent_id: str, payload: Any = None) -> str:
         if not self._target and (parent_id == _START or parent_id != self._current):
             raise muster.Invalid(
-                "This output has nowhere to go. Name a queue in the robot's input `output_queue`, "
-                "or in RC_WORKITEM_OUTPUT_QUEUE."
+                "This output has nowhere to go. Name a queue in the robot's input `output_queue`."
             )
         self._outputs_created += 1
         output_id = f"output-{self._outputs_created}"

@@ -30,8 +30,10 @@ pub enum Action {
     Collect {
         #[arg(long, value_parser = values::word::<Status>())]
         status: Status,
+        /// Take their read locks, which hide them from other runs
         #[arg(long)]
         deny_reading: bool,
+        /// Take their write locks
         #[arg(long)]
         deny_writing: bool,
         /// Mark them processed
@@ -60,8 +62,10 @@ pub struct Selection {
 pub struct Taking {
     #[arg(env = "MUSTER_QUEUE")]
     queue: String,
+    /// How many items the rule asks for
     #[arg(long, value_name = "N", default_value_t = 1)]
     count: u32,
+    /// Up to that many, exactly that many or none, or all that match
     #[arg(long, default_value_t, value_parser = values::word::<Rule>())]
     rule: Rule,
     /// How long to wait for items, or `forever`
@@ -183,8 +187,10 @@ async fn take(
 fn suggest_exec(error: anyhow::Error) -> anyhow::Error {
     match error.downcast_ref::<Error>() {
         Some(refusal) if refusal.code == muster_model::Code::Forbidden && !is_in_run() => {
-            Error::forbidden(format!("{refusal} Or start your script with `muster exec --`."))
-                .into()
+            Error::forbidden(
+                "Only a run can claim or collect. Start your script with `muster exec --`.",
+            )
+            .into()
         }
         _ => error,
     }

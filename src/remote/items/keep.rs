@@ -81,6 +81,7 @@ pub struct Fields {
     /// Make the data an object of text fields, which need no quoting
     #[arg(long, value_name = "NAME=TEXT", value_parser = values::pair, conflicts_with = "data")]
     set: Vec<(String, String)>,
+    /// Your own name for the item, such as an invoice's number
     #[arg(long, value_name = "TEXT")]
     reference: Option<String>,
     /// May be repeated
@@ -89,10 +90,13 @@ pub struct Fields {
     /// low, normal, high, or any whole number; higher goes first
     #[arg(long, value_parser = values::priority, allow_negative_numbers = true)]
     priority: Option<i32>,
+    /// When it falls due: a time with its zone, or one like +2h
     #[arg(long, value_name = "TIME", value_parser = or_none(values::time))]
     not_before: Option<OrNone<DateTime>>,
+    /// Among items of one priority, the earliest deadline goes first
     #[arg(long, value_name = "TIME", value_parser = or_none(values::time))]
     deadline: Option<OrNone<DateTime>>,
+    /// [default: the queue's]
     #[arg(long, value_name = "N")]
     max_attempts: Option<i32>,
 }

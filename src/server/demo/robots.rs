@@ -85,7 +85,7 @@ impl Work<'_> {
             _ => {}
         }
         let document = format!("AP-{}", 880_000 + self.number);
-        println!("Posted {}'s invoice as {document}.", self.text("supplier"));
+        println!("Posted the invoice from {} as {document}.", self.text("supplier"));
         Ok(Outcome::Done(json!({ "ledger_document": document })))
     }
 
