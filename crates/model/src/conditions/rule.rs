@@ -209,3 +209,75 @@ fn obstacles(now: &Situation<'_>) -> String {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn account(id: i64, free_slots: i32) -> Candidate {
+        Candidate {
+            id: AccountId(id),
+            name: id.to_string(),
+            online: true,
+            draining: false,
+            gui: false,
+            free_slots,
+            runs_this_condition: false,
+            robot_just_failed: false,
+        }
+    }
+
+    fn decision(
+        ready: i64,
+        held: i64,
+        active: i64,
+        fresh: i64,
+        accounts: &[Candidate],
+    ) -> Decision {
+        let rule =
+            ConditionSettings { max_instances: 4, additional_launch: 1, ..Default::default() };
+        let numbers = Numbers { ready, held, active, fresh, ..Numbers::default() };
+        decide(&rule, &Situation { numbers, accounts, ..Situation::default() })
+    }
+
+    #[test]
+    fn the_backlog_calls_for_runs_in_steps() {
+        let rule = Rule { first: 10, max: 6, step: 100 };
+        let wanted = [0, 9, 10, 109, 110, 510, 9_999].map(|backlog| rule.wanted(backlog));
+        assert_eq!(wanted, [0, 0, 1, 1, 2, 6, 6]);
+        assert_eq!(Rule { max: UNBOUNDED, ..rule }.wanted(9_999), 100);
+        assert_eq!(Rule { max: 1, step: 0, ..rule }.wanted(9_999), 1);
+    }
+
+    #[test]
+    fn no_run_starts_for_an_item_that_a_fresh_run_will_take() {
+        let accounts = [account(1, 1), account(2, 1)];
+        assert_eq!(decision(1, 9, 2, 1, &accounts).start, []);
+        assert_eq!(decision(2, 9, 2, 1, &accounts).start, [AccountId(1)]);
+    }
+
+    #[test]
+    fn the_roomiest_account_goes_first_and_a_recent_failure_last() {
+        let failed = Candidate { robot_just_failed: true, ..account(1, 9) };
+        let accounts = [failed, account(2, 1), account(3, 2), account(4, 0)];
+        assert_eq!(decision(9, 0, 0, 0, &accounts).start, [3, 2, 1].map(AccountId));
+    }
+
+    #[test]
+    fn the_explanation_names_what_is_in_the_way() {
+        let running = Candidate { runs_this_condition: true, ..account(1, 1) };
+        let offline = Candidate { online: false, ..account(2, 1) };
+        let mut accounts = vec![running.clone(), running, offline.clone(), offline];
+        let says = |accounts: &[Candidate]| decision(9, 2, 2, 0, accounts).explanation;
+        assert_eq!(says(&accounts), "Wants 4, running 2: both other accounts are offline");
+        accounts.push(account(3, 0));
+        let mixed = "Wants 4, running 2: of the other accounts, 2 are offline, 1 is full";
+        assert_eq!(says(&accounts), mixed);
+    }
+
+    #[test]
+    fn the_back_off_doubles_up_to_a_minute() {
+        let pauses = [0, 1, 2, 6, 7, i32::MAX].map(back_off_ms);
+        assert_eq!(pauses, [0, 1_000, 2_000, 32_000, 60_000, 60_000]);
+    }
+}

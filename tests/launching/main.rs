@@ -1,0 +1,11 @@
+//! Launching, with real agents and real robots against a server in the test's process.
+
+#![cfg(target_os = "linux")]
+#![expect(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
+
+mod conditions;
+mod outages;
+mod processes;
+mod relay;
+mod runs;
+mod site;

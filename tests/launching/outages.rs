@@ -1,0 +1,73 @@
+use std::time::Duration;
+
+use muster_testing::eventually;
+use serde_json::json;
+
+use crate::site::{HANGER, Site, WORKER, alive};
+
+#[tokio::test]
+async fn a_log_and_a_result_outlast_a_short_outage() {
+    let site = Site::start().await;
+    let code = "
+print('before'); note(os.getpid()); wait_for('go'); print('during')";
+    site.publish(code, "").await;
+    let _agent = site.agent("a", 1).await;
+    let run = site.start_run(json!({})).await;
+    let processes = site.noted(1).await;
+    site.relay.lead_to(None);
+    site.signal("go");
+    eventually(async || alive(&processes), |left| *left == 0).await;
+
+    let site = site.restart().await;
+    site.until(&run, "/state", "succeeded").await;
+    assert_eq!(site.log(&run).await, ["before", "during", "It exited with code 0."]);
+    site.noted(1).await;
+}
+
+#[tokio::test]
+async fn an_agent_that_is_cut_off_kills_its_robot_before_the_run_is_lost() {
+    let site = Site::start_with(|settings| settings.run_lease = Duration::from_secs(4)).await;
+    site.publish(HANGER, "").await;
+    let _agent = site.agent("a", 1).await;
+    let run = site.start_run(json!({})).await;
+    let processes = site.noted(2).await;
+    site.relay.lead_to(None);
+    site.until(&run, "/state", "lost").await;
+    assert_eq!(alive(&processes), 0);
+    let offline = |alert: &serde_json::Value| alert["kind"] == "account_offline";
+    eventually(async || site.list("/alerts").await, |alerts| alerts.iter().any(offline)).await;
+
+    site.relay.lead_to(Some(&site.server.url));
+    site.until_online("a", true).await;
+}
+
+#[tokio::test]
+async fn a_run_lost_to_the_servers_outage_does_not_count_against_its_condition() {
+    let site = Site::start_with(|settings| settings.run_lease = Duration::from_secs(5)).await;
+    site.publish(WORKER, "").await;
+    let _agent = site.agent("a", 1).await;
+    let condition = site.condition(1, 0, 1).await;
+    site.add(2).await;
+    let processes = site.noted(1).await;
+    site.server.database.execute("UPDATE launch_conditions SET failures = 4").await;
+    site.server.engine.stop_waiting();
+    eventually(async || alive(&processes), |left| *left == 0).await;
+
+    let site = site.restart().await;
+    site.until(&format!("/runs/{}", processes[0].0), "/state", "lost").await;
+    assert_eq!(site.api.get(&condition).await.ok()["suspended"], false);
+    site.noted(2).await;
+}
+
+#[tokio::test]
+async fn exec_kills_its_command_when_it_cannot_renew() {
+    let site = Site::start().await;
+    let script = "touch $SHARED/pid-$MUSTER_RUN_ID-$$; exec sleep 600";
+    let mut exec = site.muster(site.api.token());
+    let mut exec = exec.args(["exec", "--lease", "3s", "--", "sh", "-c", script]).spawn().unwrap();
+    let processes = site.noted(1).await;
+    site.relay.lead_to(None);
+    site.until(&format!("/runs/{}", processes[0].0), "/state", "lost").await;
+    assert_eq!(alive(&processes), 0);
+    assert_eq!(exec.wait().await.unwrap().code(), Some(137));
+}

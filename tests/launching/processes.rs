@@ -1,0 +1,113 @@
+use muster_testing::eventually;
+use nix::sys::signal::Signal;
+use serde_json::json;
+
+use crate::site::{HANGER, Site, alive};
+
+#[tokio::test]
+async fn at_its_timeout_a_robot_and_its_grandchild_are_killed_and_the_slot_is_free() {
+    let site = Site::start().await;
+    site.publish(HANGER, "timeout_ms = 5000").await;
+    let _agent = site.agent("a", 1).await;
+    let run = site.start_run(json!({})).await;
+    let processes = site.noted(2).await;
+    site.until(&run, "/state", "timed_out").await;
+    assert_eq!(alive(&processes), 0);
+    assert_eq!(site.list("/accounts").await[0]["busy"], 0);
+}
+
+#[tokio::test]
+async fn what_a_robot_leaves_behind_goes_with_it() {
+    let site = Site::start().await;
+    let litter = "os.makedirs('a/b'); os.chmod('a', 0o500); print(os.getcwd())";
+    site.publish(&HANGER.replace("wait_for('never')", litter), "").await;
+    let _agent = site.agent("a", 1).await;
+    let run = site.start_run(json!({})).await;
+    site.until(&run, "/state", "succeeded").await;
+    assert_eq!(alive(&site.noted(2).await), 0);
+    let folder = std::path::PathBuf::from(&site.log(&run).await[0]);
+    assert!(folder.starts_with(site.work_dir()));
+    eventually(async || folder.exists(), |exists| !exists).await;
+}
+
+#[tokio::test]
+async fn a_missing_interpreter_is_a_failed_run_that_says_so() {
+    for (command, named) in [("['python9', 'run']", "python9"), ("['./run']", "./run")] {
+        let site = Site::start().await;
+        site.publish_file("run", "#!/usr/bin/python9\n", &format!("command = {command}")).await;
+        let _agent = site.agent("a", 1).await;
+        let run = site.start_run(json!({})).await;
+        let said = format!(
+            "Cannot start “{named}”: it, or the interpreter that it names, was not found on this host."
+        );
+        assert_eq!(site.until(&run, "/state", "failed").await["reason"], said);
+        assert_eq!(site.log(&run).await, [said]);
+    }
+}
+
+#[tokio::test]
+async fn a_killed_agent_leaves_no_robot_and_its_successor_frees_the_slot() {
+    let site = Site::start().await;
+    site.publish(HANGER, "").await;
+    let agent = site.agent("a", 1).await;
+    let run = site.start_run(json!({})).await;
+    let processes = site.noted(2).await;
+    agent.send(Signal::SIGKILL);
+    eventually(async || alive(&processes), |left| *left == 0).await;
+    site.until_online("a", false).await;
+
+    let _successor = site.agent("a", 1).await;
+    let lost = site.api.get(&run).await.ok();
+    assert_eq!(lost["state"], "lost");
+    assert_eq!(lost["reason"], "Its agent ended without reporting.");
+}
+
+#[tokio::test]
+async fn a_frozen_agent_leaves_no_robot_once_the_run_is_lost() {
+    let site = Site::start_with(|it| it.run_lease = std::time::Duration::from_secs(4)).await;
+    site.publish(HANGER, "").await;
+    let agent = site.agent("a", 1).await;
+    let run = site.start_run(json!({})).await;
+    let processes = site.noted(2).await;
+    agent.send(Signal::SIGSTOP);
+    site.until(&run, "/state", "lost").await;
+    assert_eq!(alive(&processes), 0);
+}
+
+#[tokio::test]
+async fn a_robot_that_ignores_a_stop_is_killed_after_its_grace_or_at_once() {
+    for (grace_ms, kill) in [(300, false), (600_000, true)] {
+        let site = Site::start().await;
+        site.publish(HANGER, &format!("stop_grace_ms = {grace_ms}")).await;
+        let _agent = site.agent("a", 1).await;
+        let run = site.start_run(json!({})).await;
+        let processes = site.noted(2).await;
+        site.api.post(&format!("{run}/stop"), json!({ "kill": kill })).await.ok();
+        let stopped = site.until(&run, "/state", "stopped").await;
+        assert_eq!(stopped["reason"], "Stopped by admin. It was killed.");
+        assert_eq!(alive(&processes), 0);
+    }
+}
+
+#[tokio::test]
+async fn a_revoked_key_ends_the_agent_and_its_robots() {
+    let site = Site::start().await;
+    site.publish(HANGER, "").await;
+    let mut agent = site.agent("a", 1).await;
+    let run = site.start_run(json!({})).await;
+    let processes = site.noted(2).await;
+    let key = &site.list("/host-groups/hosts/agent-keys").await[0]["id"];
+    site.api.delete(&format!("/host-groups/hosts/agent-keys/{key}")).await.expect(204);
+    eventually(async || alive(&processes), |left| *left == 0).await;
+    site.api.post(&format!("{run}/stop"), json!({ "kill": true })).await.ok();
+    assert!(!agent.0.wait().await.unwrap().success());
+}
+
+#[tokio::test]
+async fn a_second_agent_for_one_account_is_refused() {
+    let site = Site::start().await;
+    let _agent = site.agent("a", 1).await;
+    let second = site.muster(&site.key).args(["agent", "--account", "a"]).output().await.unwrap();
+    assert!(!second.status.success());
+    assert!(String::from_utf8_lossy(&second.stderr).contains("already serving the account “a”"));
+}
