@@ -33,7 +33,8 @@ impl Lease {
         let (extend, deadline) = watch::channel(Instant::now() + safe_for);
         let wanted_dead = kill.clone();
         let renewing = tokio::spawn(async move {
-            loop {
+            // A lease that has run out stays so: the server then knows why the run was lost.
+            while *extend.borrow() > Instant::now() {
                 // The server's lease starts later than this, never earlier.
                 let asked_at = Instant::now();
                 match request.clone().send::<Run>().await {

@@ -13,7 +13,7 @@ use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelec
 use tokio::time::{Instant, sleep_until};
 
 use super::manage::locked;
-use super::survey::{Survey, Surveyor};
+use super::survey::{Survey, survey};
 use super::tables::launch_conditions::{Column, Entity};
 use crate::database::sql;
 use crate::runs::starting::{assign, place_waiting};
@@ -129,7 +129,7 @@ impl Launcher {
 async fn look(engine: &Engine, id: ConditionId) -> Result<Option<Duration>> {
     let Some(seen) = Entity::find_by_id(id).one(&engine.db).await? else { return Ok(None) };
     // Most looks start nothing, and those need no lock.
-    let mut decision = Surveyor::default().survey(&engine.db, &seen).await?.decision;
+    let mut decision = survey(&engine.db, &seen).await?.decision;
     if !decision.start.is_empty() {
         let mut write = engine.own_write(seen.workspace_id).await?;
         hosts::lock_group(&write, seen.host_group_id).await?;
@@ -139,8 +139,7 @@ async fn look(engine: &Engine, id: ConditionId) -> Result<Option<Duration>> {
         if row.host_group_id != seen.host_group_id {
             return Ok(Some(Duration::ZERO));
         }
-        let Survey { launch, decision: settled, .. } =
-            Surveyor::default().survey(&write.tx, &row).await?;
+        let Survey { launch, decision: settled, .. } = survey(&write.tx, &row).await?;
         let cause = Cause::Condition { id, name: row.name, numbers: settled.numbers };
         for account in &settled.start {
             let run = launch.enqueue(&mut write, &cause).await?;

@@ -14,7 +14,7 @@ use sea_orm::{
 use serde_json::json;
 
 use super::reading::{all_in, missing};
-use super::survey::{launch_of, settings_of};
+use super::survey::stored_settings;
 use super::tables::launch_conditions::{ActiveModel, Column, Entity, Model};
 use crate::runs::starting::Launch;
 use crate::write::{Audit, Start, Write};
@@ -52,7 +52,7 @@ impl Engine {
             if change.only_switches() {
                 switch(&mut write, change.enabled.unwrap_or(old.enabled), old).await?;
             } else {
-                let before = settings_of(&old, &launch_of(&write.tx, &old).await?);
+                let before = stored_settings(&write.tx, &old).await?;
                 let after = change.applied_to(before.clone()).checked()?;
                 let row = filled(&write, caller, Some(id), &after).await?;
                 let row = ActiveModel { id: Set(id), revision: Set(old.revision + 1), ..row };
@@ -108,7 +108,7 @@ impl Engine {
         caller.require(Action::Develop)?;
         let Start::Fresh(mut write) = self.write::<()>(caller).await? else { return Ok(()) };
         let old = locked(&write, id).await?;
-        let before = settings_of(&old, &launch_of(&write.tx, &old).await?);
+        let before = stored_settings(&write.tx, &old).await?;
         Entity::delete_by_id(id).exec(&write.tx).await?;
         write.audit(Audit::new("condition.deleted", old.name).before(&before));
         write.notify(Topic::Conditions);

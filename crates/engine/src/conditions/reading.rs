@@ -6,7 +6,7 @@ use muster_model::{Code, ConditionId, Error, Page, Paging, Result, WorkspaceId};
 use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, Order, QueryFilter, QueryTrait, Select};
 
-use super::survey::{Survey, Surveyor};
+use super::survey::{Survey, Surveyor, survey};
 use super::tables::launch_conditions::{Column, Entity, Model};
 use crate::{Caller, Engine, hosts, names, paging};
 
@@ -35,7 +35,7 @@ impl Engine {
         let by_name = (Column::NameKey, Order::Asc);
         let page =
             paging::fetch(&self.db, select, &paging, by_name, |row| row.name_key.clone()).await?;
-        let (mut surveyor, mut items) = (Surveyor::default(), Vec::new());
+        let (mut surveyor, mut items) = (Surveyor::of(&self.db, &page.items).await?, Vec::new());
         for row in page.items {
             match surveyor.survey(&self.db, &row).await {
                 // It went with its queue a moment ago.
@@ -50,7 +50,7 @@ impl Engine {
         caller.require(Action::View)?;
         let row = all_in(caller.workspace()).filter(Column::Id.eq(id)).one(&self.db).await?;
         let row = row.ok_or_else(|| missing(id))?;
-        let survey = Surveyor::default().survey(&self.db, &row).await?;
+        let survey = survey(&self.db, &row).await?;
         Ok(describe(row, survey))
     }
 }
