@@ -87,7 +87,9 @@ async fn refetch(
         let Some(query) = query.try_get_untracked() else { return };
         let began = js_sys::Date::now();
         let detail = match fetch(query).await {
-            Err(Failure(error)) if error.code == Code::Unauthenticated => return reload(),
+            Err(Failure(error)) if error.code == Code::Unauthenticated && !reload_would_hurt() => {
+                return reload();
+            }
             // The sidebar shows a lost connection.
             Err(Failure(error)) if !error.code.is_passing() => Some(error.detail),
             _ => None,
@@ -104,6 +106,11 @@ pub async fn sleep(duration: Duration) {
     let _ = woken.await;
 }
 
+/// Whether it would lose what was typed, or a secret that is shown only once.
+fn reload_would_hurt() -> bool {
+    matches!(document().query_selector("form.edited, dialog .secret"), Ok(Some(_)))
+}
+
 fn reload() {
     let _ = location().reload();
 }
@@ -117,7 +124,7 @@ pub fn listen() {
     let heard = Closure::<dyn Fn(MessageEvent)>::new(|event: MessageEvent| {
         console().connected.set(true);
         let outdated = event.data().as_string() != Some(boot(|boot| boot.stamp()));
-        if outdated && matches!(document().query_selector("dialog, form.edited"), Ok(None)) {
+        if outdated && !reload_would_hurt() {
             return reload();
         }
         console().changed.notify();

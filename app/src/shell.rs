@@ -10,7 +10,7 @@ use wasm_bindgen::JsCast;
 
 use crate::console::{self, Boot, boot, console};
 use crate::pages::{Section, routes, sections};
-use crate::ui::{dialog_outlet, icon, keep_time, toast_outlet};
+use crate::ui::{dialog_outlet, icon, keep_time, link_kind, toast_outlet};
 use crate::{live, paths};
 
 #[component]
@@ -53,7 +53,8 @@ fn sidebar() -> AnyView {
                 .with(|path| section.holds.contains(&path.split('/').nth(3).unwrap_or_default()));
             here.then_some("page")
         };
-        view! { <a href=paths::to(section.path) aria-current=current>{icon(section.icon)}{section.title}</a> }
+        let href = paths::to(section.path);
+        view! { <a rel=link_kind(&href) href=href.clone() aria-current=current>{icon(section.icon)}{section.title}</a> }
     };
     view! {
         <aside class="sidebar">
@@ -93,9 +94,9 @@ fn user_menu() -> AnyView {
         name.split_whitespace().filter_map(|word| word.chars().next()).take(2).collect();
     view! {
         <details class="menu user">
-            <summary aria-label=format!("Menu of {name}")>
-                <span class="avatar">{initials}</span>
-                <span class="two-lines"><b>{name.clone()}</b><span>{role.to_string()}</span></span>
+            <summary title="Your menu">
+                <span class="avatar" aria-hidden="true">{initials}</span>
+                <span class="two-lines"><b>{name}</b><span>{role.to_string()}</span></span>
             </summary>
             <div>
                 <a href=paths::to("/profile")>"Profile and tokens"</a>

@@ -191,7 +191,8 @@ impl Bit {
             Self::Nothing => ().into_any(),
             Self::Text { class, text } => view! { <span class=class>{text}</span> }.into_any(),
             Self::Link { class, text, href, download } => {
-                view! { <a class=class href=href download=download.then_some("")>{text}</a> }.into_any()
+let rel = link_kind(&href);
+                view! { <a class=class rel=rel href=href download=download.then_some("")>{text}</a> }.into_any()
             }
             Self::Symbol { icon: shape, label } => {
                 view! { <span class="symbol" role="img" title=label aria-label=label>{icon(shape)}</span> }.into_any()
@@ -211,6 +212,13 @@ impl Bit {
             }
         }
     }
+}
+
+/// The router half decodes the path of a link that it follows, which spoils a name with `%` or `\`
+/// in it. Such a link is left to the browser.
+pub fn link_kind(href: &str) -> Option<&'static str> {
+    let path = href.split('?').next().unwrap_or_default();
+    (path.contains("%25") || path.contains("%5C")).then_some("external")
 }
 
 pub fn icon(icon: Icon) -> AnyView {

@@ -174,6 +174,7 @@ impl Form {
                 .find(|error| !field_of(error).is_some_and(is_shown))
                 .map(|error| error.detail.clone())
         });
+        // The browser checks the form too, since only it can see a date that is half typed.
         // Before hydration the browser would send the form by itself, to nowhere.
         let submit = submit.map(|(label, class)| {
             view! {
@@ -183,7 +184,7 @@ impl Form {
         });
         let buttons = arranged("buttons", others.into_iter().map(Bit::view).chain(submit));
         view! {
-            <form class="form" class:edited=move || self.is_edited() method="post" novalidate on:submit=on_submit>
+            <form class="form" class:edited=move || self.is_edited() method="post" on:submit=on_submit>
                 {fields}{alert(general)}{buttons}
             </form>
         }

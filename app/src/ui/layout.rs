@@ -5,7 +5,7 @@ use leptos_meta::Title;
 use muster_model::Error;
 use muster_model::access::Action;
 
-use super::{Bit, bits};
+use super::{Bit, bits, link_kind};
 use crate::paths;
 
 pub struct Header {
@@ -40,7 +40,7 @@ impl Header {
             <Title text=move || format!("{} · Muster", title.try_get().unwrap_or_default()) />
             <header class="header">
                 <div class="heading">
-                    {parent.map(|(text, href)| view! { <a class="parent" href=href>{text}</a> })}
+                    {parent.map(|(text, href)| super::link(text, href).class("parent").view())}
                     <h1>{title}</h1>
                     {beside}
                 </div>
@@ -107,7 +107,7 @@ pub fn switch(
 
 /// Each tab is a link: its title, its address, and whether it is the open one.
 pub fn tabs(tabs: impl IntoIterator<Item = (&'static str, String, bool)>) -> AnyView {
-    let tab = |(title, href, open): (&'static str, String, bool)| view! { <a href=href aria-current=open.then_some("page")>{title}</a> };
+    let tab = |(title, href, open): (&'static str, String, bool)| view! { <a rel=link_kind(&href) href=href.clone() aria-current=open.then_some("page")>{title}</a> };
     view! { <nav class="tabs" aria-label="Tabs">{tabs.into_iter().map(tab).collect_view()}</nav> }
         .into_any()
 }

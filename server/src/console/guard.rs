@@ -1,7 +1,7 @@
 //! Refuses writes that another site caused, and sets the security headers.
 
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, HeaderValue, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use muster_model::Error;
@@ -20,6 +20,10 @@ pub(super) async fn protect(
         } else {
             refuse(Error::forbidden("This request came from another site."))
         };
+    // A request that overlaps a change of password must not take away the new session's cookie.
+    if response.status() == StatusCode::UNAUTHORIZED {
+        response.headers_mut().remove(header::SET_COOKIE);
+    }
     let secure = console.public_url.scheme() == "https";
     let defaults = [
         ("cache-control", "no-store"),

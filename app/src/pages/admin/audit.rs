@@ -1,5 +1,7 @@
 //! The audit log.
 
+use std::collections::BTreeSet;
+
 use muster_model::Json;
 use muster_model::people::AuditEntry;
 
@@ -17,11 +19,10 @@ pub fn tab() -> AnyView {
         let address = use_address();
         let row = |entry: &AuditEntry| {
             let changes = changes(entry);
-            let gist = changes
-                .iter()
-                .map(|[field, ..]| field.replace('_', " "))
-                .collect::<Vec<_>>()
-                .join(", ");
+            let topic = |[field, ..]: &[String; 3]| {
+                field.split('.').next().unwrap_or_default().replace('_', " ")
+            };
+            let gist = Vec::from_iter(BTreeSet::from_iter(changes.iter().map(topic))).join(", ");
             let edited = entry.before.is_some() && entry.after.is_some();
             row![entry.id;
                 [moment(entry.at)], [text(&entry.actor)], [text(sentence(&entry.action))],
@@ -48,7 +49,7 @@ pub fn tab() -> AnyView {
 
 /// Each field that differs, with its value before and after.
 fn changes(entry: &AuditEntry) -> Vec<[String; 3]> {
-    let fields = |json: &Option<Json>| json.as_ref().map(leaves).unwrap_or_default();
+    let fields = |json: &Option<Json>| json.as_ref().map(fields_of).unwrap_or_default();
     let (before, after) = (fields(&entry.before), fields(&entry.after));
     let value = |side: &[(String, String)], name: &str| {
         side.iter()
@@ -56,8 +57,7 @@ fn changes(entry: &AuditEntry) -> Vec<[String; 3]> {
             .map(|(_, value)| value.clone())
             .unwrap_or_default()
     };
-    let names: std::collections::BTreeSet<_> =
-        before.iter().chain(&after).map(|(name, _)| name).collect();
+    let names: BTreeSet<_> = before.iter().chain(&after).map(|(name, _)| name).collect();
     let changes =
         names.into_iter().map(|name| [name.clone(), value(&before, name), value(&after, name)]);
     changes.filter(|[name, before, after]| before != after && name != "revision").collect()

@@ -159,7 +159,7 @@ impl Editor {
                         .disabled(move || single.get())
                         .number(),
                     form.field("longest_wait_ms", "Longest wait")
-                        .hint("Optional, such as 15 min. Starts one robot for fewer items.")
+                        .hint("Optional, such as 15 min. Then fewer items will do.")
                         .text(),
                 ],
             ),

@@ -95,8 +95,7 @@ pub fn card(id: AccountId) -> AnyView {
 fn state(account: &Account) -> Bit {
     match account {
         Account { online: false, .. } => {
-            line([badge(Tone::Bad, "Offline"), muted("since"), relative(account.seen_at)])
-                .class("joined")
+            line([badge(Tone::Bad, "Offline"), age(account.seen_at)]).class("joined")
         }
         Account { draining: true, .. } => badge(Tone::Warning, "Draining"),
         _ => badge(Tone::Good, "Online"),
