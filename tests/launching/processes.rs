@@ -1,5 +1,6 @@
 use muster_testing::eventually;
-use nix::sys::signal::Signal;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use serde_json::json;
 
 use crate::site::{HANGER, Site, alive};
@@ -110,4 +111,25 @@ async fn a_second_agent_for_one_account_is_refused() {
     let second = site.muster(&site.key).args(["agent", "--account", "a"]).output().await.unwrap();
     assert!(!second.status.success());
     assert!(String::from_utf8_lossy(&second.stderr).contains("already serving the account “a”"));
+}
+
+#[tokio::test]
+async fn a_command_under_exec_hears_each_request_to_stop_once() {
+    let script = "
+import os, signal, sys
+heard = {signal.SIGINT, signal.SIGTERM}
+signal.pthread_sigmask(signal.SIG_BLOCK, heard)
+open(f'{os.environ[\"SHARED\"]}/pid-1-{os.getpid()}', 'w').close()
+first = signal.sigwait(heard)
+sys.exit(99 if signal.sigtimedwait(heard, 1) else int(first))";
+    // A terminal interrupts the whole group; a service manager terminates the one process.
+    for (signal, sign) in [(Signal::SIGINT, -1), (Signal::SIGTERM, 1)] {
+        let site = Site::start().await;
+        let mut exec = site.muster(site.api.token());
+        exec.args(["exec", "--", "python3", "-c", script]).process_group(0);
+        let mut exec = exec.spawn().unwrap();
+        site.noted(1).await;
+        kill(Pid::from_raw(sign * exec.id().unwrap().cast_signed()), signal).unwrap();
+        assert_eq!(exec.wait().await.unwrap().code(), Some(signal as i32));
+    }
 }

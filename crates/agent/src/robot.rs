@@ -43,6 +43,7 @@ pub(crate) async fn run(host: Arc<Host>, job: Assignment, kill: CancellationToke
 
     tracing::info!(run = %id, "Starting a robot");
     let end = tokio::select! {
+        biased;
         why = lease.over() => Some(RunEnd { killed: Some(why), ..RunEnd::default() }),
         laid_out = lay_out(&host, &job) => {
             laid_out.err().map(|cause| failure(format!("Cannot unpack the robot: {cause:#}")))

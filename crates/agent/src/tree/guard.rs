@@ -28,8 +28,6 @@ pub(super) const TERMINATE: &str = "terminate";
 
 enum Event {
     Told(String),
-    /// Someone pressed Ctrl-C, which the robot has then heard too.
-    Interrupted,
     Exited(RunEnd),
     AllGone,
 }
@@ -60,16 +58,15 @@ fn watch(command: &mut Command, agent: &UnixStream) -> io::Result<RunEnd> {
         }
     };
     let events = listen(robot, orders);
-    let (mut deadline, mut interrupted) = (None::<Instant>, false);
+    let mut deadline = None::<Instant>;
     let end = loop {
         let left =
             deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
         match events.recv_timeout(left) {
             Ok(Event::Exited(end)) => break end,
             Ok(Event::AllGone) => return Ok(failure("It was ended by a signal.")),
-            Ok(Event::Interrupted) => interrupted = true,
             Ok(Event::Told(order)) if order == TERMINATE => {
-                let _ = kill(robot, (!interrupted).then_some(Signal::SIGTERM));
+                let _ = kill(robot, (!was_interrupted()).then_some(Signal::SIGTERM));
             }
             Ok(Event::Told(order)) => match order.parse() {
                 Ok(ms) => deadline = Some(Instant::now() + Duration::from_millis(ms)),
@@ -90,29 +87,25 @@ fn watch(command: &mut Command, agent: &UnixStream) -> io::Result<RunEnd> {
 
 fn listen(robot: Pid, orders: BufReader<UnixStream>) -> Receiver<Event> {
     // Blocked only now, so that the robot does not inherit the mask. The threads below do.
-    let signals =
-        SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGQUIT]);
-    let _ = signals.thread_block();
+    let signals = [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGQUIT];
+    let _ = SigSet::from_iter(signals).thread_block();
     let (tell, events) = mpsc::channel();
-    let spawn = |work: Box<dyn FnOnce(Sender<Event>) + Send>| {
-        let tell = tell.clone();
-        thread::spawn(move || work(tell));
-    };
-    spawn(Box::new(move |tell| {
-        while let Ok(signal) = signals.wait() {
-            if signal == Signal::SIGINT {
-                let _ = tell.send(Event::Interrupted);
-            }
-        }
-    }));
-    spawn(Box::new(move |tell| {
+    let relay = tell.clone();
+    thread::spawn(move || {
         // The socket's end means that the agent is gone, which is an order to kill.
         for order in orders.lines().map_while(Result::ok).chain([KILL.to_owned()]) {
-            let _ = tell.send(Event::Told(order));
+            let _ = relay.send(Event::Told(order));
         }
-    }));
-    spawn(Box::new(move |tell| reap(robot, &tell)));
+    });
+    thread::spawn(move || reap(robot, &tell));
     events
+}
+
+/// Whether someone pressed Ctrl-C. The robot has then heard it too, and may be cleaning up.
+fn was_interrupted() -> bool {
+    // With a signal of its own pending, the wait returns at once, and with the lower one first.
+    let _ = kill(Pid::this(), Signal::SIGTERM);
+    SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM]).wait() == Ok(Signal::SIGINT)
 }
 
 fn reap(robot: Pid, tell: &Sender<Event>) {

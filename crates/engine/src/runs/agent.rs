@@ -6,7 +6,7 @@ use muster_model::access::Action;
 use muster_model::agent::{Assignment, Orders, Poll};
 use muster_model::notices::Topic;
 use muster_model::runs::{LogBatch, Run, RunEnd, RunState};
-use muster_model::{AccountId, Error, Result, RunId};
+use muster_model::{AccountId, Error, Result, RunId, limits};
 use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QueryOrder};
 use tokio::time::{Instant, sleep_until};
 
@@ -32,6 +32,10 @@ impl Engine {
         poll: Poll,
     ) -> Result<Orders> {
         caller.require(Action::ServeAccount)?;
+        if poll.running.len().max(poll.killing.len()) > limits::CALL_ITEMS {
+            let detail = format!("A poll may list at most {} runs.", limits::CALL_ITEMS);
+            return Err(Error::too_large(limits::CALL_ITEMS, detail).in_field("running"));
+        }
         let presence = self.begin_presence(caller, account, &poll.session).await?;
         let mut line = switchboard.line(self, account);
         let deadline = Instant::now() + POLL_WAIT;

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::reading::timetable_in;
 use super::tables::schedules::{ActiveModel, Column, Entity, Model};
 use super::{all_in, launch_of, locked, settings_of};
+use crate::database::{one_row, sql};
 use crate::runs::starting::Launch;
 use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine, database, names};
@@ -97,12 +98,15 @@ async fn filled(
     }
     let timetable = timetable_in(&write.tx, write.workspace, &cron, &time_zone).await?;
     let now = database::now(&write.tx).await?;
+    // A clock that was set back must not bring round a firing that has happened.
+    let fired = "SELECT greatest(max(due_at), $2) FROM firings WHERE schedule_id = $1";
+    let fired = one_row(&write.tx, sql(fired, [old.map(|old| old.id).into(), now.into()])).await?;
     let same_times = old.filter(|old| old.cron == cron && old.time_zone == timetable.zone());
     let next_at = match same_times {
         Some(_) if !enabled => None,
         // A firing that is due at this moment survives the edit.
         Some(Model { next_at: Some(due), .. }) => Some(*due),
-        _ => Some(timetable.first_after(now)?).filter(|_| enabled),
+        _ => Some(timetable.first_after(fired.try_get_by_index(0)?)?).filter(|_| enabled),
     };
     Ok(ActiveModel {
         workspace_id: Set(write.workspace),

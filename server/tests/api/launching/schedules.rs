@@ -113,3 +113,16 @@ async fn a_bad_expression_or_zone_is_named() {
     let times = server.admin.get("/schedules/preview?cron=0+9+*+*+MON-FRI").await.ok();
     assert_eq!(times.as_array().unwrap().len(), 5);
 }
+
+#[tokio::test]
+async fn a_clock_that_is_set_back_repeats_no_firing() {
+    let server = TestServer::start().await;
+    furnish(&server).await;
+    move_clock_to(&server, "2099-01-01T00:59:00Z").await;
+    create(&server, json!({ "name": "s", "cron": "0 * * * *" })).await;
+    move_clock_to(&server, "2099-01-01T01:00:01Z").await;
+    assert_eq!(firings(&server, 1).await.len(), 1);
+    move_clock_to(&server, "2099-01-01T00:59:00Z").await;
+    let edited = server.admin.patch("/schedules/1", json!({ "cron": "0 */1 * * *" })).await.ok();
+    assert_eq!(edited["next_times"][0], "2099-01-01T02:00:00Z");
+}
