@@ -26,4 +26,4 @@ mod view;
 
 pub(crate) use directory::Directory;
 pub(crate) use lane::Lanes;
-pub(crate) use runs::{Demand, demand, has_reported, release_run};
+pub(crate) use runs::{demand, has_reported, release_run};

@@ -15,10 +15,7 @@ pub(super) struct Mask(Vec<String>);
 
 impl Mask {
     pub async fn of(db: &impl ConnectionTrait, engine: &Engine, run: &runs::Model) -> Result<Self> {
-        Ok(Self::new(match run.robot_id {
-            Some(robot) => vault::granted_values(db, engine, robot).await?,
-            None => Vec::new(),
-        }))
+        Ok(Self::new(vault::granted_values(db, engine, run.robot_id, run.opened_by).await?))
     }
 
     /// A log is masked line by line, and robots often print a secret as the JSON that it came in.

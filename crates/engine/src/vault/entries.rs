@@ -4,7 +4,8 @@ use muster_model::access::Action;
 use muster_model::notices::Topic;
 use muster_model::vault::{NewVaultEntry, Secret, VaultChange, VaultEntry, VaultKind};
 use muster_model::{
-    Code, Error, Json, Page, Paging, Result, RobotId, VaultEntryId, WorkspaceId, check, limits,
+    Code, Error, Json, Page, Paging, Result, RobotId, UserId, VaultEntryId, WorkspaceId, check,
+    limits,
 };
 use sea_orm::{
     ActiveModelTrait, ActiveValue::Set, ColumnTrait, ConnectionTrait, EntityTrait, IntoActiveModel,
@@ -213,23 +214,30 @@ pub(crate) async fn key_named(
     }
 }
 
-async fn granted_to(db: &impl ConnectionTrait, robot: RobotId) -> Result<Vec<Model>> {
-    let select = "SELECT * FROM vault_entries WHERE id IN (SELECT vault_entry_id FROM grants WHERE robot_id = $1) ORDER BY name_key";
-    Ok(Entity::find().from_raw_sql(sql(select, [robot.into()])).all(db).await?)
+async fn granted_to(
+    db: &impl ConnectionTrait,
+    robot: Option<RobotId>,
+    user: Option<UserId>,
+) -> Result<Vec<Model>> {
+    let select = "
+        SELECT * FROM vault_entries
+        WHERE id IN (SELECT vault_entry_id FROM grants WHERE robot_id = $1 OR user_id = $2) ORDER BY name_key";
+    Ok(Entity::find().from_raw_sql(sql(select, [robot.into(), user.into()])).all(db).await?)
 }
 
 pub(crate) async fn granted_names(
     db: &impl ConnectionTrait,
     robot: RobotId,
 ) -> Result<Vec<String>> {
-    Ok(granted_to(db, robot).await?.into_iter().map(|row| row.name).collect())
+    Ok(granted_to(db, Some(robot), None).await?.into_iter().map(|row| row.name).collect())
 }
 
-/// The texts and passwords that a robot can read, and that its log must therefore mask.
+/// The texts and passwords that a run can read, as its robot or its opener, and that its log must mask.
 pub(crate) async fn granted_values(
     db: &impl ConnectionTrait,
     engine: &Engine,
-    robot: RobotId,
+    robot: Option<RobotId>,
+    opener: Option<UserId>,
 ) -> Result<Vec<String>> {
     let secret = |row: Model| {
         let value = unseal(engine, &row.sealed_value).ok()?;
@@ -241,5 +249,5 @@ pub(crate) async fn granted_values(
             VaultKind::Aes | VaultKind::Rsa => None,
         }
     };
-    Ok(granted_to(db, robot).await?.into_iter().filter_map(secret).collect())
+    Ok(granted_to(db, robot, opener).await?.into_iter().filter_map(secret).collect())
 }

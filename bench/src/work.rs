@@ -1,0 +1,163 @@
+//! The loads on Muster. Each checks that every item was stored, or processed, exactly once.
+
+use std::cell::{Cell, RefCell};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use futures::future::try_join_all;
+use muster_client::{Client, path};
+use muster_model::items::{BulkAdd, NewItem};
+use muster_model::search::{Claim, Completion};
+use muster_model::{ItemId, Json};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::report::ms_since;
+use crate::stage::Server;
+
+/// 200 bytes of JSON, the same as the peers get.
+pub static DATA: LazyLock<Json> =
+    LazyLock::new(|| Json::from_value(&json!({ "text": "x".repeat(189) })).expect("it is JSON"));
+
+pub fn item() -> NewItem {
+    NewItem { data: DATA.clone(), ..NewItem::default() }
+}
+
+#[derive(Deserialize)]
+pub struct Taken {
+    pub items: Vec<Held>,
+}
+
+#[derive(Deserialize)]
+pub struct Held {
+    pub id: ItemId,
+    attempt: i32,
+    data: Json,
+}
+
+impl Held {
+    pub fn completion(&self) -> Completion {
+        Completion { id: self.id, attempt: Some(self.attempt), output: Json::default() }
+    }
+}
+
+/// Adds `count` items, made by `make` from their numbers. Returns items a second.
+pub async fn add(
+    server: &Server,
+    queue: &str,
+    count: usize,
+    (producers, batch): (usize, usize),
+    make: impl Fn(usize) -> NewItem,
+) -> Result<f64> {
+    let (before, next, start) = (server.count(queue, "new").await?, Cell::new(0), Instant::now());
+    let produce = async || {
+        while let first = next.replace(next.get() + batch)
+            && first < count
+        {
+            let request = match batch {
+                1 => server.admin.post(path!["queues", queue, "items"]).json(&make(first)),
+                _ => {
+                    let items = (first..count.min(first + batch)).map(&make).collect();
+                    server
+                        .admin
+                        .post(path!["queues", queue, "items", "bulk"])
+                        .json(&BulkAdd { items, ..BulkAdd::default() })
+                }
+            };
+            request.done().await?;
+        }
+        anyhow::Ok(())
+    };
+    try_join_all((0..producers).map(|_| produce())).await?;
+    let rate = count as f64 / start.elapsed().as_secs_f64();
+    ensure!(server.count(queue, "new").await? == before + count, "the count of items is wrong");
+    Ok(rate)
+}
+
+pub async fn fill(server: &Server, queue: &str, count: usize) -> Result<f64> {
+    add(server, queue, count, (4, 1_000), |_| item()).await
+}
+
+#[derive(Clone, Copy)]
+pub struct Drain {
+    pub workers: usize,
+    pub batch: u32,
+    /// Each item is completed by a call of its own, and not with the next claim.
+    pub separately: bool,
+}
+
+/// Works until the queue is empty or `on_taken` says to stop.
+pub async fn work(
+    run: &Client,
+    queue: &str,
+    how: Drain,
+    mut on_taken: impl FnMut(&[Held]) -> bool,
+) -> Result<()> {
+    let mut claim = Claim { count: Some(how.batch), ..Claim::default() };
+    loop {
+        let Taken { items } = run.post(path!["queues", queue, "claim"]).json(&claim).send().await?;
+        ensure!(items.iter().all(|held| held.data == *DATA), "an item's data changed");
+        if !on_taken(&items) {
+            return Ok(());
+        }
+        claim.complete = items.iter().map(Held::completion).collect();
+        if how.separately {
+            for Completion { id, attempt, .. } in claim.complete.drain(..) {
+                run.post(path!["items", id, "complete"])
+                    .json(&json!({ "attempt": attempt }))
+                    .done()
+                    .await?;
+            }
+        }
+    }
+}
+
+/// Processes all that the queue holds. Returns items a second.
+pub async fn drain(server: &Server, queue: &str, how: Drain) -> Result<f64> {
+    let (count, before) =
+        (server.count(queue, "ready").await?, server.count(queue, "processed").await?);
+    let (runs, seen) = (server.runs(how.workers).await?, RefCell::new(Vec::with_capacity(count)));
+    let note = |items: &[Held]| {
+        seen.borrow_mut().extend(items.iter().map(|held| held.id));
+        !items.is_empty()
+    };
+    let start = Instant::now();
+    try_join_all(runs.iter().map(|run| work(run, queue, how, note))).await?;
+    let rate = count as f64 / start.elapsed().as_secs_f64();
+    let mut seen = seen.into_inner();
+    seen.sort();
+    ensure!(
+        seen.len() == count && seen.windows(2).all(|pair| pair[0] != pair[1]),
+        "an item was lost or handed out twice"
+    );
+    ensure!(
+        server.count(queue, "processed").await? == before + count,
+        "not every result was stored"
+    );
+    Ok(rate)
+}
+
+/// Milliseconds from the start of each add until a waiting worker holds the item.
+pub async fn latencies(server: &Server, samples: usize) -> Result<Vec<f64>> {
+    let run = server.run().await?;
+    let mut claim = Claim { timeout_ms: Some(10_000), ..Claim::default() };
+    let mut latencies = Vec::new();
+    for _ in 0..samples {
+        let start = Cell::new(Instant::now());
+        let wait = async {
+            let taken: Taken = run.post(path!["queues", "q", "claim"]).json(&claim).send().await?;
+            anyhow::Ok((taken, ms_since(start.get())))
+        };
+        let add = async {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+            start.set(Instant::now());
+            Ok(server.admin.post(path!["queues", "q", "items"]).json(&item()).done().await?)
+        };
+        let ((taken, latency), ()) = tokio::try_join!(wait, add)?;
+        ensure!(taken.items.len() == 1, "the waiter got nothing");
+        claim.complete = vec![taken.items[0].completion()];
+        latencies.push(latency);
+    }
+    Ok(latencies)
+}

@@ -1,0 +1,153 @@
+//! What a turn knows of its callers: whether their runs live, and what their keys recall.
+
+use std::collections::{HashMap, HashSet};
+
+use muster_model::notices::Topic;
+use muster_model::runs::LogLevel;
+use muster_model::{Error, QueueId, Result, RunId};
+use sea_orm::QueryResult;
+use serde::Serialize;
+
+use super::Turn;
+use crate::Caller;
+use crate::database::{one_row, sql};
+use crate::queues::store::Row;
+use crate::request_keys::{Remembered, RequestKey};
+use crate::runs::log;
+use crate::write::Write;
+
+#[derive(Clone, Copy, Default)]
+pub struct RunState {
+    pub alive: bool,
+    pub stopping: bool,
+    took: bool,
+    reported: bool,
+}
+
+impl RunState {
+    pub fn require_alive(self) -> Result<()> {
+        if self.alive { Ok(()) } else { Err(Error::run_ended()) }
+    }
+}
+
+/// What to fetch while taking the lock. The rest costs a round trip when it is needed.
+#[derive(Default)]
+pub struct Wanted {
+    pub runs: Vec<RunId>,
+    pub keys: Vec<String>,
+    pub new_items: usize,
+}
+
+pub(super) async fn call_open_turn(
+    write: &Write,
+    queue: QueueId,
+    wanted: &Wanted,
+) -> Result<QueryResult> {
+    let open = "
+        SELECT now, queue_revision, (ledger).*, new_ids, alive, stopping, took, reported, remembered
+        FROM open_turn($1, $2, $3, $4)";
+    let runs: Vec<_> = wanted.runs.iter().map(|run| run.0).collect();
+    let values =
+        [queue.into(), runs.into(), wanted.keys.clone().into(), (wanted.new_items as i32).into()];
+    one_row(&write.tx, sql(open, values)).await
+}
+
+fn ids(opened: &QueryResult, column: &str) -> Result<Vec<i64>> {
+    Ok(opened.try_get::<Option<_>>("", column)?.unwrap_or_default())
+}
+
+impl Turn<'_> {
+    pub async fn fetch(&mut self, wanted: Wanted) -> Result<()> {
+        let opened = call_open_turn(self.write, self.queue.id, &wanted).await?;
+        self.absorb(&opened, wanted)
+    }
+
+    pub(super) fn absorb(&mut self, opened: &QueryResult, wanted: Wanted) -> Result<()> {
+        self.new_ids.extend(ids(opened, "new_ids")?);
+        let set = |column| ids(opened, column).map(HashSet::<i64>::from_iter);
+        let (alive, stopping, took, reported) =
+            (set("alive")?, set("stopping")?, set("took")?, set("reported")?);
+        for run in wanted.runs {
+            self.runs.entry(run).or_insert(RunState {
+                alive: alive.contains(&run.0),
+                stopping: stopping.contains(&run.0),
+                took: took.contains(&run.0),
+                reported: reported.contains(&run.0),
+            });
+        }
+        let known: Option<serde_json::Value> = opened.try_get("", "remembered")?;
+        let known = known.map(serde_json::from_value::<HashMap<String, Remembered>>).transpose();
+        let mut known = known.map_err(Error::internal)?.unwrap_or_default();
+        for key in wanted.keys {
+            let remembered = known.remove(&key);
+            self.remembered.entry(key).or_insert(remembered);
+        }
+        Ok(())
+    }
+
+    /// A caller that is no run is as good as a live one.
+    pub async fn run(&mut self, run: Option<RunId>) -> Result<RunState> {
+        let Some(run) = run else { return Ok(RunState { alive: true, ..RunState::default() }) };
+        if !self.runs.contains_key(&run) {
+            self.fetch(Wanted { runs: vec![run], ..Wanted::default() }).await?;
+        }
+        Ok(self.runs[&run])
+    }
+
+    /// Whether what was fetched shows that the caller's wait is over, whatever the queue holds.
+    pub fn has_news_for(&self, caller: &Caller) -> bool {
+        let run = caller.run().and_then(|run| self.runs.get(&run));
+        let remembered = caller.request().and_then(|request| self.remembered.get(&request.key));
+        run.is_some_and(|run| !run.alive || run.stopping) || remembered.is_some_and(Option::is_some)
+    }
+
+    /// Notes, for the launcher, that the run has taken an item or reported on one.
+    pub fn mark_run(&mut self, run: RunId, took: bool, reported: bool) {
+        let state = self.runs.entry(run).or_default();
+        if (took && !state.took) || (reported && !state.reported) {
+            (state.took, state.reported) = (state.took || took, state.reported || reported);
+            let update = "UPDATE run_queues SET took = took OR $3, reported = reported OR $4 WHERE run_id = $1 AND queue_id = $2";
+            self.then(sql(
+                update,
+                [run.into(), self.queue.id.into(), took.into(), reported.into()],
+            ));
+        }
+    }
+
+    pub async fn recall(&mut self, request: &RequestKey) -> Result<Option<Remembered>> {
+        if !self.remembered.contains_key(&request.key) {
+            self.fetch(Wanted { keys: vec![request.key.clone()], ..Wanted::default() }).await?;
+        }
+        Ok(self.remembered[&request.key].clone())
+    }
+
+    /// Records the answer to a request, in place of any earlier one.
+    pub fn remember(&mut self, request: Option<&RequestKey>, answer: &impl Serialize) {
+        let Some(RequestKey { key, fingerprint }) = request else { return };
+        let answer = serde_json::to_string(answer).expect("an answer is plain data");
+        let remembered = Remembered { fingerprint: *fingerprint, answer };
+        let is_new =
+            self.remembered.insert(key.clone(), Some(remembered.clone())).flatten().is_none();
+        if is_new || self.unsaved.new_keys.contains_key(key) {
+            self.unsaved.new_keys.insert(key.clone(), remembered);
+        } else {
+            self.then(sql(
+                "UPDATE request_keys SET answer = $2 WHERE key = $1",
+                [key.into(), remembered.answer.into()],
+            ));
+        }
+    }
+
+    /// Tells of an item's result in the log of the calling run, if it keeps one that wants it.
+    pub fn log_result(&mut self, caller: &Caller, row: &Row, result: impl FnOnce() -> String) {
+        let level = LogLevel::Business;
+        let Some(run) = caller.run().filter(|_| caller.log_level() >= Some(level)) else { return };
+        let reference = row.reference.as_ref().map(|text| format!(" ({text})")).unwrap_or_default();
+        self.log.push(log::Entry {
+            run,
+            level,
+            text: format!("Item {}{reference} {}", row.id, result()),
+        });
+        self.write.notify(Topic::RunLog(run));
+    }
+}

@@ -1,0 +1,97 @@
+//! Changing items. Whatever puts a row keeps the counts, the claim's starting place and the next
+//! wake-up right without knowing of them.
+
+use chrono::Duration;
+use muster_model::access::Actor;
+use muster_model::items::{Event, EventKind};
+use muster_model::{DateTime, ItemId};
+use sea_orm::Statement;
+
+use super::Turn;
+use crate::queues::store::{Row, Shelf};
+
+impl Turn<'_> {
+    /// A time that is later than any other in this queue.
+    pub fn tick(&mut self) -> DateTime {
+        self.ledger.at = self.now.max(self.ledger.at + Duration::microseconds(1));
+        self.ledger.at
+    }
+
+    /// Marks a change to the item itself, which taking or releasing a lock is not.
+    pub fn touch(&mut self, row: &mut Row) {
+        row.updated_at = self.tick();
+        row.revision = row.revision.wrapping_add(1);
+    }
+
+    /// One of the ids that were [`Wanted`].
+    pub fn new_id(&mut self) -> ItemId {
+        ItemId(self.new_ids.pop_front().expect("an id was fetched for each item to add"))
+    }
+
+    pub fn add(&mut self, row: Row, by: &Actor) {
+        self.unsaved.bodies.extend(row.data.clone().map(|data| (row.id, by.clone(), data)));
+        self.put(row);
+    }
+
+    pub fn put(&mut self, mut row: Row) {
+        let shelf = row.settle(self.now);
+        if shelf == Shelf::Ready && row.shelf != Some(Shelf::Ready) {
+            row.since = Some(self.now.max(row.updated_at));
+        }
+        self.ledger.arrive(&row, shelf);
+        self.ledger.next_wake =
+            self.ledger.next_wake.into_iter().chain(row.wake_at(self.now)).min();
+        self.barren.retain(|search| !search.shelves.contains(&shelf));
+        self.stale.insert(shelf);
+        self.lift(&row);
+        row.shelf = Some(shelf);
+        self.rows.insert(row.id, Some(row));
+    }
+
+    pub fn delete(&mut self, row: &Row) {
+        row.shelf.into_iter().for_each(|shelf| self.ledger.leave(shelf));
+        self.lift(row);
+        self.rows.insert(row.id, None);
+        self.unsaved.deleted.push(row.id.0);
+    }
+
+    fn lift(&mut self, row: &Row) {
+        self.unsaved.moved.entry(row.id).or_insert(row.shelf);
+        self.stale.extend(row.shelf);
+        self.pool = None;
+        self.changed = true;
+    }
+
+    /// Takes or frees a reference, if the queue wants them unique.
+    pub fn use_reference(&mut self, reference: Option<&String>, used: bool) {
+        let Some(reference) = reference.filter(|_| self.queue.unique_references) else { return };
+        self.references.insert(reference.clone(), used);
+        // Taken and freed again in one turn, it needs no write.
+        if self.unsaved.references.remove(reference).is_none() {
+            self.unsaved.references.insert(reference.clone(), used);
+        }
+    }
+
+    /// Adds to an item's history.
+    pub fn note(
+        &mut self,
+        id: ItemId,
+        kind: EventKind,
+        actor: &Actor,
+        attempt: Option<i32>,
+        detail: Option<String>,
+    ) {
+        let at = self.tick();
+        self.note_event(id, Event { at, kind, actor: actor.clone(), attempt, detail });
+    }
+
+    pub fn note_event(&mut self, id: ItemId, event: Event) {
+        self.unsaved.events.push((id, event));
+        self.changed = true;
+    }
+
+    /// Adds a statement to those that the turn will save.
+    pub fn then(&mut self, statement: Statement) {
+        self.unsaved.statements.push(statement);
+    }
+}
