@@ -140,6 +140,7 @@ impl MigratorTrait for Migrator {
             "06_tokens",
             "07_turns",
             "08_locks",
+            "09_bearers",
         }
     }
 }

@@ -67,7 +67,8 @@ impl Engine {
     pub async fn prune_request_keys(&self) -> Result<bool> {
         let prune = "
             DELETE FROM request_keys WHERE ctid = ANY (ARRAY(
-                SELECT ctid FROM request_keys WHERE at < (SELECT clock()) - interval '25 hours' LIMIT $1))";
+                SELECT ctid FROM request_keys WHERE at < (SELECT clock() - interval '25 hours')
+                ORDER BY at LIMIT $1))";
         let pruned = self.db.execute_raw(sql(prune, [PRUNED_A_STEP.into()])).await?;
         Ok(pruned.rows_affected() == PRUNED_A_STEP.unsigned_abs())
     }

@@ -84,6 +84,7 @@ pub struct NewItem {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reference: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "crate::json::bounded::<{ limits::TAGS }, _, _>")]
     pub tags: Vec<String>,
     /// Higher goes first. Low, normal and high are 1, 2 and 3.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -171,6 +172,7 @@ words! {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BulkAdd {
+    #[serde(deserialize_with = "crate::json::bounded::<{ limits::CALL_ITEMS }, _, _>")]
     pub items: Vec<NewItem>,
     #[serde(default)]
     pub mode: BulkMode,

@@ -1,5 +1,6 @@
 //! Users' JSON, kept as the text that they sent, so long numbers and key order survive.
 
+use serde::de::{IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
@@ -78,12 +79,45 @@ pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     T::deserialize(from).map(Some)
 }
 
+/// For a list with a limit. It keeps one element more than `MOST`, which is enough to refuse the
+/// list by, so a body of millions of tiny elements costs no memory.
+pub(crate) fn bounded<'de, const MOST: usize, D: Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> Result<Vec<T>, D::Error> {
+    struct Elements<T>(usize, Vec<T>);
+
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for Elements<T> {
+        type Value = Vec<T>;
+
+        fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+            formatter.write_str("a list")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(mut self, mut elements: A) -> Result<Vec<T>, A::Error> {
+            while self.1.len() <= self.0 {
+                let Some(element) = elements.next_element()? else { return Ok(self.1) };
+                self.1.push(element);
+            }
+            IgnoredAny.visit_seq(elements).map(|_| self.1)
+        }
+    }
+
+    from.deserialize_seq(Elements(MOST, Vec::new()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn nested(levels: usize, core: &str) -> Json {
         Json::parse(format!("{}{core}{}", "[".repeat(levels), "]".repeat(levels))).unwrap()
+    }
+
+    #[test]
+    fn a_long_list_keeps_only_enough_to_be_refused() {
+        let read =
+            |text| bounded::<2, _, u8>(&mut serde_json::Deserializer::from_str(text)).unwrap();
+        assert_eq!((read("[1, 2]"), read("[1, 2, 3, 4, 5]")), (vec![1, 2], vec![1, 2, 3]));
     }
 
     #[test]

@@ -176,6 +176,7 @@ with_filters! {
         /// 0 or absent is no wait, -1 for ever.
         pub timeout_ms: Option<i64>,
         /// Items of this queue to complete first, before any wait.
+        #[serde(deserialize_with = "crate::json::bounded::<{ limits::CALL_ITEMS }, _, _>")]
         pub complete: Vec<Completion>,
     }
 }

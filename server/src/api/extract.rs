@@ -105,6 +105,10 @@ pub(super) fn cut_off() -> Error {
 }
 
 fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
+    // Serde would take an array's elements for the fields, in order.
+    if bytes.trim_ascii_start().starts_with(b"[") {
+        return Err(Error::invalid("body", "The body must be a JSON object."));
+    }
     // Tracking the path costs time, so it is done only to explain a failure.
     serde_json::from_slice(bytes).map_err(|error| {
         if !error.is_data() {

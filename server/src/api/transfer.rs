@@ -2,7 +2,7 @@
 
 use aws_lc_rs::digest;
 use axum::Json;
-use axum::body::Body;
+use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::header;
 use axum::response::IntoResponse;
@@ -47,6 +47,9 @@ async fn import_items(
 
 /// Receives the whole file first, so that a slow sender never holds the queue's lock.
 async fn spool(body: Body) -> Result<(std::fs::File, digest::Digest), Error> {
+    if body.size_hint().lower() > limits::IMPORT_BYTES as u64 {
+        return Err(past_limit(limits::IMPORT_BYTES));
+    }
     let file = tokio::fs::File::from_std(tempfile::tempfile().map_err(Error::internal)?);
     let mut file = tokio::io::BufWriter::with_capacity(CHUNK_BYTES, file);
     let (mut digest, mut bytes, mut chunks) =

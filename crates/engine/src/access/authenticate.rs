@@ -17,16 +17,7 @@ use crate::{Engine, names};
 #[derive(Default)]
 pub(crate) struct Identities(Leased<[u8; 32], Arc<Identity>>);
 
-/// The user is the token's own, or the opener of its external run.
-const FIND_BEARER: &str = "
-    SELECT t.id, t.workspace_id, t.name, t.host_group_id, t.run_id,
-           r.name AS run_name, r.robot_id, r.log_level, r.ended_at IS NOT NULL AS run_ended,
-           u.id AS user_id, u.full_name, u.service_of IS NOT NULL AS is_service, m.role
-    FROM tokens t
-    LEFT JOIN runs r ON r.id = t.run_id
-    LEFT JOIN users u ON u.id = coalesce(t.user_id, r.opened_by) AND NOT u.disabled
-    LEFT JOIN members m ON m.workspace_id = t.workspace_id AND m.user_id = u.id
-    WHERE t.hash = $1 AND t.revoked_at IS NULL AND (t.expires_at IS NULL OR t.expires_at > clock())";
+const FIND_BEARER: &str = "SELECT * FROM find_bearer($1)";
 
 #[derive(FromQueryResult)]
 struct Bearer {

@@ -58,15 +58,18 @@ impl Engine {
     /// are too old for a chart. Returns whether more may be left.
     pub async fn prune_items(&self) -> Result<bool> {
         let old_counts = format!(
-            "DELETE FROM ledgers old USING queues q {}
-             WHERE old.queue_id = q.id AND old.at < least(l.at, (SELECT clock()) - interval '31 days')",
+            "DELETE FROM ledgers WHERE ctid = ANY (ARRAY(
+                SELECT old.ctid FROM queues q {}, LATERAL (
+                    SELECT ctid FROM ledgers
+                    WHERE queue_id = q.id AND at < least(l.at, (SELECT clock() - interval '31 days'))
+                    ORDER BY at LIMIT 1000) old))",
             Ledger::JOIN
         );
         self.db.execute_raw(sql(old_counts, [])).await?;
         let expiring = "
-            SELECT workspace_id, id FROM queues q WHERE retention_ms IS NOT NULL AND EXISTS (
-                SELECT FROM items_processed WHERE queue_id = q.id
-                AND updated_at < (SELECT clock()) - q.retention_ms * interval '1 millisecond')";
+            SELECT workspace_id, id FROM queues q WHERE retention_ms IS NOT NULL
+            AND (SELECT min(updated_at) FROM items_processed WHERE queue_id = q.id)
+                < clock() - retention_ms * interval '1 millisecond'";
         let mut more = false;
         for row in self.db.query_all_raw(sql(expiring, [])).await? {
             let (workspace, queue) = row.try_get_many_by_index()?;

@@ -73,6 +73,10 @@ async fn files_as_people_save_them_give_the_same_items() {
     for (name, file) in files {
         assert_eq!(previewed(&scene, "", file).await, expected, "{name}");
     }
+    assert_eq!(
+        previewed(&scene, "", "```\nA, B\nTotal, y\n```\n").await[0]["data"],
+        json!({ "A": "Total", "B": "y" })
+    );
     let latin1: Vec<_> = CLEAN.chars().map(|letter| letter as u8).collect();
     assert_eq!(previewed(&scene, "encoding=windows-1252", latin1).await, expected);
     assert_eq!(scene.counts().await["new"], 0);
@@ -82,7 +86,7 @@ async fn files_as_people_save_them_give_the_same_items() {
 async fn one_bad_row_imports_nothing_and_is_named() {
     let scene = Scene::new().await;
     let good = "x,2\n".repeat(2_500);
-    let cases: [(Vec<u8>, &str); 10] = [
+    let cases: [(Vec<u8>, &str); 12] = [
         (
             format!("Name,Priority\n{good}\ny,urgent\n").into(),
             "Row 2503, column Priority: “urgent” is not a priority",
@@ -95,6 +99,8 @@ async fn one_bad_row_imports_nothing_and_is_named() {
         (b"Name,City\nx,Z\xfcrich\n".into(), "Row 2 is not UTF-8"),
         ("Name,Note\nx,\"open\ny,z\n".into(), "Row 2 opens a quote"),
         ("Name,Total\nx,1\ny,1,50\nz,2\n".into(), "Row 3, column 3: It has a value, but no name"),
+        ("Name,Date,Amount\nx,today,1\nTotal:,,1\n".into(), "Row 3: It looks like a row of totals"),
+        ("// Invoices\n{\"a\": 1, \"b\": 2}\n".into(), "Row 1: It is not valid JSON"),
         ("Name,Name\nx,y\n".into(), "names the column “Name” twice"),
         ("{\"a\": 1}\n{oops\n".into(), "Row 2: It is not valid JSON"),
         ("[{\"a\": 1},".into(), "not a JSON array"),

@@ -148,7 +148,7 @@ async fn bad_input_is_refused_with_its_field() {
             field
         );
     }
-    for body in [&b"{"[..], b"\xff", b"[1", b"{} {}"] {
+    for body in [&b"{"[..], b"\xff", b"[1]", b"{} {}"] {
         scene.admin.send_bytes(Method::POST, "/queues/q/items", body).await.refused("invalid");
     }
     for path in [

@@ -51,11 +51,16 @@ fn format_of(mut file: &File, options: &ImportOptions) -> Result<ImportFormat> {
         return Ok(ImportFormat::Xlsx);
     }
     let start = text::start(file, options)?;
-    let start = start.trim_ascii_start();
-    let first_line = start.split(|&byte| byte == b'\n').next().unwrap_or_default();
-    Ok(match start.first() {
-        Some(b'{') if first_line.trim_ascii() != b"{" => ImportFormat::Jsonl,
-        Some(b'[' | b'{') => ImportFormat::Json,
+    // JSON under a comment is still JSON, whose reader refuses the comment. As CSV it would pass.
+    let is_remark = |line: &[u8]| {
+        line.is_empty()
+            || [&b"#"[..], b"//", b"/*", b"```"].iter().any(|mark| line.starts_with(mark))
+    };
+    let first_line =
+        start.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).find(|line| !is_remark(line));
+    Ok(match first_line.unwrap_or_default() {
+        [b'{'] | [b'[', ..] => ImportFormat::Json,
+        [b'{', ..] => ImportFormat::Jsonl,
         _ => ImportFormat::Csv,
     })
 }

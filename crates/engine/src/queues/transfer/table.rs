@@ -12,6 +12,9 @@ use super::times::Clock;
 
 /// The header is looked for among this many filled rows.
 const LEADING_ROWS: usize = 20;
+/// How a last row that sums up the others begins.
+const TOTALS: [&str; 8] =
+    ["total", "totals", "grand total", "sum", "summe", "gesamt", "итого", "合計"];
 
 pub(super) struct Table<'a> {
     pub sink: Sink<'a>,
@@ -19,6 +22,8 @@ pub(super) struct Table<'a> {
     header_row: Option<u64>,
     leading: Vec<(u64, Vec<Value>)>,
     header: Option<Header>,
+    /// Held back until it is known not to be the last row.
+    latest: Option<(u64, Vec<Value>)>,
 }
 
 struct Header {
@@ -26,6 +31,8 @@ struct Header {
     names: Vec<String>,
     /// The file is one of our exports, whose own columns and guards are no part of the data.
     exported: bool,
+    /// A space follows each separator, and is no part of the value.
+    spaced: bool,
 }
 
 fn filled(cells: &[Value]) -> usize {
@@ -34,22 +41,38 @@ fn filled(cells: &[Value]) -> usize {
 
 impl<'a> Table<'a> {
     pub fn new(header_row: Option<u64>, clock: Clock, sink: Sink<'a>) -> Self {
-        Self { sink, clock, header_row, leading: Vec::new(), header: None }
+        Self { sink, clock, header_row, leading: Vec::new(), header: None, latest: None }
     }
 
     pub fn push(&mut self, row: u64, cells: Vec<Value>) -> Result<()> {
-        if filled(&cells) == 0 || self.header_row.is_some_and(|header| row < header) {
+        let is_fence = filled(&cells) == 1 && cells[0].text().starts_with("```");
+        if filled(&cells) == 0 || is_fence || self.header_row.is_some_and(|header| row < header) {
             return Ok(());
         }
         let Some(header) = &self.header else {
             self.leading.push((row, cells));
             return if self.leading.len() < LEADING_ROWS { Ok(()) } else { self.settle_header() };
         };
-        (self.sink)(header.read(row, cells, self.clock))
+        match self.latest.replace((row, cells)) {
+            Some((row, cells)) => (self.sink)(header.read(row, cells, self.clock)),
+            None => Ok(()),
+        }
     }
 
     pub fn finish(mut self) -> Result<()> {
-        if self.header.is_none() { self.settle_header() } else { Ok(()) }
+        if self.header.is_none() {
+            self.settle_header()?;
+        }
+        let Some((header, (row, cells))) = self.header.zip(self.latest) else { return Ok(()) };
+        // A robot would pay a sum as it would any other row.
+        let label =
+            cells.iter().find(|cell| !cell.is_blank()).map(|cell| cell.text().to_lowercase());
+        let sums_up = label.is_some_and(|label| TOTALS.contains(&label.trim_matches([' ', ':'])));
+        if sums_up && filled(&cells) < header.names.len() && self.header_row.is_none() {
+            let cause = "It looks like a row of totals. Delete it, or say which row is the header to import every row as it is.";
+            return (self.sink)(Err(RowProblem { row, column: None, cause: cause.to_owned() }));
+        }
+        (self.sink)(header.read(row, cells, self.clock))
     }
 
     fn settle_header(&mut self) -> Result<()> {
@@ -96,7 +119,8 @@ impl Header {
         if exported {
             names = names.into_iter().map(unguarded).collect();
         }
-        Ok(Self { row, names, exported })
+        let spaced = cells.len() > 1 && cells[1..].iter().all(|cell| cell.text().starts_with(' '));
+        Ok(Self { row, names, exported, spaced })
     }
 
     fn read(&self, row: u64, mut cells: Vec<Value>, clock: Clock) -> super::read::ReadRow {
@@ -119,6 +143,9 @@ impl Header {
                 match cell {
                     Value::Text(text) if self.exported => {
                         (name.as_str(), Value::Text(unguarded(text)))
+                    }
+                    Value::Text(text) if self.spaced => {
+                        (name.as_str(), Value::Text(text.trim_start_matches(' ').to_owned()))
                     }
                     cell => (name.as_str(), cell),
                 }
