@@ -1,4 +1,4 @@
-//! The made-up company's queues, robots, hosts and launch conditions. What exists is left as it is.
+//! The made-up company's queues, robots, hosts and launching rules. What exists is left as it is.
 
 use std::path::Path;
 
@@ -106,6 +106,11 @@ pub async fn found(
     ] {
         create(client.post(path!["launch-conditions"]).json(&condition)).await?;
     }
+    let schedule = json!({
+        "name": "Mail the day's last reminders", "cron": "0 16 * * 1-5", "time_zone": "Europe/Berlin",
+        "queue": REMINDERS, "robot": "Send reminders", "host_group": FINANCE,
+    });
+    create(client.post(path!["schedules"]).json(&schedule)).await?;
     Ok(agents)
 }
 
