@@ -59,7 +59,7 @@ fits() {
     wasm) has_target wasm32-unknown-unknown ;;
     windows) has_target x86_64-pc-windows-msvc ;;
     postgres) find_postgres ;;
-    node) at_least 20 node && have npm ;;
+    node) at_least 22.18 node && have npm ;;
     chromium) find_chromium ;;
     *) have "$1" ;;
   esac
@@ -74,7 +74,7 @@ remedy() {
     windows) echo "Rust's Windows target: rustup target add x86_64-pc-windows-msvc" ;;
     cc) echo "a C compiler: the package build-essential or gcc" ;;
     postgres) echo "PostgreSQL 15 or later: the package postgresql" ;;
-    node) echo "Node.js 20 or later, with npm" ;;
+    node) echo "Node.js 22.18 or later, with npm" ;;
     wasm-opt) echo "wasm-opt: the package binaryen" ;;
     uv) echo "uv: pipx install uv" ;;
     *) echo "the package $1" ;;

@@ -107,11 +107,19 @@ class LosesEveryOtherAnswer(socketserver.StreamRequestHandler):
         self.server.seen.add(head)
 
 
-def test_a_request_whose_answer_was_lost_takes_effect_once(server, queue):
+@pytest.mark.parametrize("named_in_the_environment", [False, True])
+def test_a_request_whose_answer_was_lost_takes_effect_once(
+    server, queue, monkeypatch, named_in_the_environment
+):
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), LosesEveryOtherAnswer) as proxy:
         proxy.upstream, proxy.seen = ("127.0.0.1", urlsplit(server.url).port), set()
         threading.Thread(target=proxy.serve_forever, daemon=True).start()
-        with muster.Client(f"http://127.0.0.1:{proxy.server_address[1]}") as client:
+        url = f"http://127.0.0.1:{proxy.server_address[1]}"
+        if named_in_the_environment:
+            monkeypatch.setenv("http_proxy", url)
+            monkeypatch.setenv("no_proxy", "")
+            url = "http://muster.invalid"
+        with muster.Client(url) as client:
             through = client.queue(queue.name)
             through.add("first")
             through.add_all(["second"])
