@@ -25,8 +25,9 @@ fn main() -> ExitCode {
 
 #[tokio::main]
 async fn run(command: cli::Command) -> ExitCode {
-    let levels =
-        std::env::var("MUSTER_LOG").unwrap_or_else(|_| command.usual_log_levels().to_owned());
+    // That library logs, at every resend, what the error says once.
+    let usual = format!("{},rustls_platform_verifier=off", command.usual_log_levels());
+    let levels = std::env::var("MUSTER_LOG").unwrap_or(usual);
     tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::new(levels))
         .with_target(false)

@@ -149,10 +149,11 @@ def test_a_long_wait_is_split_and_ends_when_an_item_comes(queue, client, monkeyp
 
 
 def test_a_result_after_being_overruled_is_refused(queue):
-    queue.add("slow")
-    with pytest.raises(muster.StaleAttempt), queue.wait() as item:
-        cli("item", "unlock", item.id, "write", "--force")
-    assert statuses(queue) == ["abandoned"]
+    queue.add_all(["slow", "slower"])
+    for item in queue:
+        with pytest.raises(muster.StaleAttempt), item:
+            cli("item", "unlock", item.id, "write", "--force")
+    assert statuses(queue) == ["abandoned", "abandoned"]
     assert "late_result" in [event["kind"] for event in cli_json("item", "history", item.id)]
 
 

@@ -4,6 +4,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+import pytest
 from support import cli, statuses
 
 
@@ -111,3 +112,18 @@ def test_an_interrupted_input_is_abandoned(queue):
     queue.add("interrupted")
     run_task("with workitems.inputs.current:\n    raise SystemExit(9)", inputs=queue, status=9)
     assert statuses(queue) == ["abandoned"]
+
+
+@pytest.mark.parametrize(
+    ("leaving", "status", "item", "kind"),
+    [
+        ("raise KeyError('amount')", 1, "failed", "technical"),
+        ("raise workitems.BusinessException('Bad')", 1, "failed", "business"),
+        ("break", 0, "failed", "technical"),
+        ("raise SystemExit(9)", 9, "abandoned", "lost"),
+    ],
+)
+def test_a_loop_without_a_with_block_that_is_left(queue, leaving, status, item, kind):
+    queue.add("left")
+    run_task(f"for item in workitems.inputs:\n    {leaving}", inputs=queue, status=status)
+    assert [(it.status, it.error["kind"]) for it in queue.list()] == [(item, kind)]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from . import _wire
 from ._api import Api, Fields
 from ._wire import When
-from .errors import BusinessError, Forbidden, Locked, MusterError, TechnicalError
+from .errors import BusinessError, Forbidden, Locked, MusterError, StaleAttempt, TechnicalError
 
 if TYPE_CHECKING:
     from .client import Client
@@ -168,7 +168,11 @@ class Item:
 
     def _report(self, result: str, body: Fields) -> None:
         body["attempt"] = self._own_attempt
-        self._load(self._client._run.call("POST", "items", self.id, result, body=body))
+        try:
+            self._load(self._client._run.call("POST", "items", self.id, result, body=body))
+        except StaleAttempt:
+            self._let_go()
+            raise
         self._let_go()
 
     def _let_go(self) -> None:

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from robocorp.tasks import get_current_task, task_cache
-from robocorp.workitems import BaseAdapter, EmptyQueue, State
+from robocorp.workitems import BaseAdapter, BusinessException, EmptyQueue, State
 
 import muster
 from muster import _wire
@@ -43,6 +43,8 @@ class Adapter(BaseAdapter):
         self._drafts: dict[str, _Draft] = {}
         self._waiting: list[str] = []
         self._current: str | None = None
+        #: An input whose loop was left, by an exception, a `break` or an interruption.
+        self._left: muster.Item | None = None
         self._inputs_reserved = self._outputs_created = 0
         self._folder = tempfile.TemporaryDirectory(prefix="muster-outputs-")
         if get_current_task():
@@ -51,6 +53,7 @@ class Adapter(BaseAdapter):
             atexit.register(self._finish_script)
 
     def reserve_input(self) -> str:
+        self._fail_left_input(None)
         self._inputs_reserved += 1
         first = self._inputs_reserved == 1
         if first and not self._source:
@@ -78,11 +81,14 @@ class Adapter(BaseAdapter):
         self._take_waiting()
         exception = exception or {}
         said = [str(exception[part]) for part in ("code", "message") if exception.get(part)]
-        message = ": ".join(said) or "The robot failed the item, or left its loop during it."
+        message = ": ".join(said) or "The robot gave no reason."
+        cause = sys.exc_info()[1]
         if not item:
             print(message, file=sys.stderr)
+        elif isinstance(cause, GeneratorExit):
+            self._left = item
         # The library reports an interruption as a failure, although the outcome is unknown.
-        elif not isinstance(sys.exc_info()[1], KeyboardInterrupt | SystemExit):
+        elif not isinstance(cause, KeyboardInterrupt | SystemExit):
             item.fail(message, business=exception.get("type") == "BUSINESS")
 
     def create_output(self, parent_id: str, payload: Any = None) -> str:
@@ -133,6 +139,13 @@ class Adapter(BaseAdapter):
             raise muster.Conflict("An output cannot be changed once its input is released.")
         return self._items[item_id]
 
+    def _fail_left_input(self, error: BaseException | None) -> None:
+        """For when it has turned out that the robot was not interrupted."""
+        item, self._left = self._left, None
+        if item:
+            message = f"{type(error).__name__}: {error}" if error else "The robot left its loop."
+            item.fail(message, business=isinstance(error, BusinessException))
+
     def _take_waiting(self) -> list[_Draft]:
         waiting, self._waiting = self._waiting, []
         return [self._drafts.pop(output_id) for output_id in waiting]
@@ -160,6 +173,8 @@ class Adapter(BaseAdapter):
     def _until_the_task_ends(self) -> Iterator[None]:
         yield
         task = get_current_task()
+        if task and task.status != "NOT_RUN":
+            self._fail_left_input(task.exc_info[1] if task.exc_info else None)
         if task and task.status == "PASS":
             try:
                 # The library leaves it to its host to release an input that a task leaves open.
