@@ -46,18 +46,18 @@ const SOURCES: [Source; 3] = [
         arriving: |second| match second % WAVE {
             0 => 10,
             1..25 => 4,
-            rest => u64::from(rest % 4 == 0),
+            rest => u64::from(rest.is_multiple_of(4)),
         },
         item: invoice,
     },
     Source {
         queue: ORDERS,
-        arriving: |second| if second % 40 == 2 { 8 } else { u64::from(second % 5 == 0) },
+        arriving: |second| if second % 40 == 2 { 8 } else { u64::from(second.is_multiple_of(5)) },
         item: order,
     },
     Source {
         queue: REMINDERS,
-        arriving: |second| if second == 0 { 7 } else { u64::from(second % 8 == 0) },
+        arriving: |second| if second == 0 { 7 } else { u64::from(second.is_multiple_of(8)) },
         item: reminder,
     },
 ];
@@ -120,8 +120,8 @@ fn invoice(number: u64) -> (NewItem, Value) {
         "amount": amount(number), "currency": "EUR",
     });
     let mut item = referenced(format!("INV-{}", 20_000 + number));
-    item.tags = vec![if number % 3 == 0 { "scanned" } else { "e-invoice" }.to_owned()];
-    if number % 11 == 0 {
+    item.tags = vec![if number.is_multiple_of(3) { "scanned" } else { "e-invoice" }.to_owned()];
+    if number.is_multiple_of(11) {
         item.tags.push("early-payment discount".to_owned());
         (item.priority, item.deadline) = (Some(3), Some(Utc::now() + TimeDelta::hours(4)));
     }

@@ -17,8 +17,10 @@ const FINANCE: &str = "Finance";
 const WAREHOUSE: &str = "Warehouse";
 const A_DAY_MS: i64 = 24 * 60 * 60 * 1000;
 
-/// Each with its slots, and whether it has a desktop.
-const ACCOUNTS: [(&str, &[(&str, i32, bool)]); 2] = [
+/// Its name, its slots, and whether it has a desktop.
+type Account = (&'static str, i32, bool);
+
+const ACCOUNTS: [(&str, &[Account]); 2] = [
     (
         FINANCE,
         &[
