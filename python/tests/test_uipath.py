@@ -151,3 +151,35 @@ def test_a_list_that_is_cut_says_where_it_goes_on(sdk, queue):
 def test_a_list_of_no_queue_covers_them_all(sdk, new_queue):
     ids = [new_queue().add({}).id for _ in range(3)]
     assert sorted(item["Id"] for item in sdk.list_items()["value"]) == ids
+
+
+def test_every_route_checks_its_caller(server, sdk, queue):
+    cli("user", "add", "onlooker", "--role", "viewer", "--data-dir", server.data_dir)
+    viewer = cli("user", "token", "onlooker", "--data-dir", server.data_dir)
+    queue.add({})
+    held = sdk.create_transaction_item({}, queue.name)["Id"]
+    for token, status in (("mst_wrong", 401), (viewer, 403)):
+        theirs = UiPath(base_url=f"{server.url}/uipath/default", secret=token)
+        # Each use of `queues` has its own connection, which the server may close on a bad token.
+        assert [
+            refusal(theirs.queues.create_item, {}, queue.name),
+            refusal(theirs.queues.create_items, [{}], queue.name, CommitType.STOP_ON_FIRST_FAILURE),
+            refusal(theirs.queues.create_transaction_item, {}, queue.name),
+            refusal(theirs.queues.create_transaction_item, {"SpecificContent": {}}, queue.name),
+            refusal(theirs.queues.update_progress_of_transaction_item, held, "Mine"),
+            refusal(theirs.queues.complete_transaction_item, held, DONE),
+        ] == [status] * 6
+        if status == 401:
+            assert refusal(theirs.queues.list_items, queue.name) == status
+    assert statuses(queue) == ["in_progress"]
+
+
+def test_what_cannot_be_translated_is_refused(sdk, queue):
+    assert refusal(sdk.create_item, {"SpecificContnet": {}}, queue.name) == 400
+    assert refusal(sdk.create_item, {}, "no such queue") == 404
+    assert refusal(sdk.complete_transaction_item, "not-an-id", DONE) == 404
+    assert refusal(sdk.complete_transaction_item, 1, {}) == 400
+    refused_first = [{"Reference": "\0"}, {}]
+    answer = sdk.create_items(refused_first, queue.name, CommitType.STOP_ON_FIRST_FAILURE)
+    assert [item["Ordinal"] for item in answer["FailedItems"]] == [1]
+    assert statuses(queue) == []
