@@ -98,7 +98,7 @@ pub fn gui_symbol(gui: bool) -> Bit {
 }
 
 pub fn robot_label(name: &str, version: &str, gui: bool) -> Bit {
-    line([gui_symbol(gui), link(name, paths::robot(name)), muted(version)]).class("joined")
+    line([gui_symbol(gui), line([link(name, paths::robot(name)), muted(version)])]).class("joined")
 }
 
 /// "1.2.0", or "1.2.0 (latest)" for one that follows new versions.

@@ -44,7 +44,7 @@ pub fn card(queue: Signal<Queue>, open: &str, content: AnyView) -> AnyView {
         let Queue { name, counts, oldest_ready_at, .. } = queue.get();
         vec![
             ("Ready", count(counts.ready)),
-            ("Locked, not due", count(counts.locked + counts.not_due)),
+            ("Locked or not due", count(counts.locked + counts.not_due)),
             ("In progress", count(counts.in_progress)),
             ("Processed", count(counts.processed)),
             ("Failed", trouble(counts.failed, &name, "failed")),

@@ -1,6 +1,6 @@
 //! A queue's items.
 
-use muster_model::items::{Item, LockKind};
+use muster_model::items::{Item, LockKind, Status};
 use muster_model::queues::Queue;
 
 use super::bulk::{Selection, bulk_menu};
@@ -51,9 +51,10 @@ pub fn tab(name: String) -> AnyView {
                     gist
                 };
                 let error = item.error.as_ref().filter(|_| items::needs_a_person(item));
+                let progress = item.progress.as_ref().filter(|_| item.status != Status::Processed);
                 let note = error
                     .map(|error| text(&error.message).class("gist bad"))
-                    .or(item.progress.as_ref().map(|note| text(note).class("gist")));
+                    .or(progress.map(|note| text(note).class("gist")));
                 let id = item.id;
                 let toggle = move || {
                     let mut selection = selection.write();
@@ -63,7 +64,7 @@ pub fn tab(name: String) -> AnyView {
                 };
                 row![id;
                     [tick(format!("Select {}", items::title(item)), selection.read().contains(&id), toggle)],
-                    [line([link(items::title(item), paths::item(item.id)).strong(), tags(&item.tags).when(!item.tags.is_empty())])],
+                    [stack([link(items::title(item), paths::item(item.id)).strong(), text(item.tags.join(", ")).class("gist note").when(!item.tags.is_empty())])],
                     [items::status_badge(item)],
                     [stack([text(gist).class("gist"), note.unwrap_or(Bit::Nothing)])],
                     [text(items::priority(item.priority))],
