@@ -14,12 +14,10 @@ CREATE TABLE lock_holders (
 CREATE INDEX ON lock_holders (workspace_id, name);
 CREATE INDEX ON lock_holders (run_id) WHERE run_id IS NOT NULL;
 
-CREATE SEQUENCE lock_places;
-
 -- A row only keeps a place in line. The waiting request takes the lock itself, so one whose
 -- connection or server has gone is granted nothing.
 CREATE TABLE lock_waiters (
-    id bigint PRIMARY KEY,
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     workspace_id bigint NOT NULL REFERENCES workspaces,
     name text COLLATE "C" NOT NULL,
     seats integer NOT NULL,

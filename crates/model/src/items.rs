@@ -125,7 +125,7 @@ pub struct ItemChange {
     pub data: Option<Json>,
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub reference: Option<Option<String>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "some_tags", skip_serializing_if = "Option::is_none")]
     pub tags: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub priority: Option<i32>,
@@ -138,6 +138,15 @@ pub struct ItemChange {
     /// The revision that was edited.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<i64>,
+}
+
+fn some_tags<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Vec<String>>, D::Error> {
+    #[derive(Deserialize)]
+    struct Tags(
+        #[serde(deserialize_with = "crate::json::bounded::<{ limits::TAGS }, _, _>")] Vec<String>,
+    );
+
+    Ok(Some(Option::deserialize(from)?.map(|Tags(tags)| tags).unwrap_or_default()))
 }
 
 impl ItemChange {
@@ -290,6 +299,7 @@ pub struct Event {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Attempt {
+    /// 0 for a lost run that had collected the item, and not claimed it.
     pub number: i32,
     pub run: Actor,
     /// Whether that run lives, and so may still be working on the item.

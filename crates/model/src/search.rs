@@ -60,6 +60,7 @@ macro_rules! with_filters {
         with_filters! {
             @declare [$(#[$attribute])*] $name [$($own)*]
             /// Items with any of these tags.
+            #[serde(deserialize_with = "crate::json::bounded::<{ limits::TAGS }, _, _>")]
             tags: [Vec<String>],
             min_priority: [Option<i32>],
             max_priority: [Option<i32>],

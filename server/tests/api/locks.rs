@@ -134,7 +134,7 @@ async fn a_waiter_whose_connection_or_server_has_gone_is_granted_nothing() {
     eventually(async || line(&server).await, |(_, waiters)| waiters.is_empty()).await;
 
     // All that a killed server leaves of its waiter is a place that nobody renews.
-    let orphan = r#"INSERT INTO lock_waiters VALUES (nextval('lock_places'), 1, 'erp', 1, NULL,
+    let orphan = r#"INSERT INTO lock_waiters VALUES (DEFAULT, 1, 'erp', 1, NULL,
                     '{"kind": "run", "id": 0, "name": "x"}', NULL, clock(), clock() + interval '1 minute')"#;
     server.database.execute(orphan).await;
     let c_waits = wait_in_line(&server, &c, json!({})).await;
@@ -157,7 +157,8 @@ async fn a_wait_that_is_split_keeps_its_place() {
     acquire(&a, json!({})).await;
     let timed_out = acquire(&b, json!({ "timeout_ms": 300 })).await;
     assert_eq!((&timed_out["acquired"], line(&server).await.1.as_str()), (&json!(false), ""));
-    let _c_waits = wait_in_line(&server, &c, json!({})).await;
+    // Only the caller that stood there can take a place up again.
+    let _c_waits = wait_in_line(&server, &c, json!({ "place": timed_out["place"] })).await;
     let _b_waits = wait_in_line(&server, &b, json!({ "place": timed_out["place"] })).await;
     assert_eq!(line(&server).await.1, "bc");
 }

@@ -55,11 +55,14 @@ impl Place {
     ) -> Result<Self> {
         let insert = format!(
             "WITH former AS (
-                SELECT $7::bigint FROM lock_places WHERE $7 BETWEEN 1 AND last_value
-                AND NOT EXISTS (SELECT FROM lock_waiters WHERE id = $7))
-             INSERT INTO lock_waiters (id, workspace_id, name, seats, owner, asked_by, run_id, since, alive_until)
-             VALUES (coalesce((TABLE former), nextval('lock_places')), $1, $2, $3, $4, $5, $6, clock(), clock() + {PLACE_LEASE})
-             RETURNING id"
+                UPDATE lock_waiters SET alive_until = clock() + {PLACE_LEASE}, seats = $3, owner = $4
+                WHERE id = $7 AND workspace_id = $1 AND name = $2 AND asked_by = $5
+                AND alive_until BETWEEN clock() - {PLACE_LEASE} AND clock() RETURNING id),
+             fresh AS (
+                INSERT INTO lock_waiters (workspace_id, name, seats, owner, asked_by, run_id, since, alive_until)
+                SELECT $1, $2, $3, $4, $5, $6, clock(), clock() + {PLACE_LEASE}
+                WHERE NOT EXISTS (TABLE former) RETURNING id)
+             TABLE former UNION ALL TABLE fresh"
         );
         let (workspace, name, run) = (write.workspace, request.name.clone(), caller.run());
         let values = [
@@ -96,14 +99,21 @@ impl Place {
         Ok(())
     }
 
-    /// For a place whose row is already deleted.
+    /// For a place that is already out of the line.
     pub fn left(mut self) {
         self.in_line = false;
     }
 }
 
+/// The row stays for a while, lapsed, so that the same caller can take up its place again.
 async fn give_up(write: &mut Write, place: i64) -> Result<()> {
-    write.tx.execute_raw(sql("DELETE FROM lock_waiters WHERE id = $1", [place.into()])).await?;
+    write
+        .tx
+        .execute_raw(sql(
+            "UPDATE lock_waiters SET alive_until = clock() WHERE id = $1",
+            [place.into()],
+        ))
+        .await?;
     write.notify(Topic::Locks);
     Ok(())
 }
@@ -199,8 +209,11 @@ impl Engine {
 
     /// Deletes the holders and places that have lapsed.
     pub async fn prune_locks(&self) -> Result<()> {
-        let prune = "DELETE FROM lock_holders WHERE until < clock(); DELETE FROM lock_waiters WHERE alive_until < clock()";
-        self.db.execute_unprepared(prune).await?;
+        let prune = format!(
+            "DELETE FROM lock_holders WHERE until < clock();
+             DELETE FROM lock_waiters WHERE alive_until < clock() - {PLACE_LEASE}"
+        );
+        self.db.execute_unprepared(&prune).await?;
         Ok(())
     }
 }

@@ -111,17 +111,21 @@ async fn apply(
     ids: &[ItemId],
     done: &mut BulkDone,
 ) -> Result<()> {
-    turn.load(ids, false).await?;
-    for &id in ids {
-        done.matched += 1;
-        let Err(Error { code, detail, .. }) = act.apply(turn, asker, id, &[]) else {
-            done.done += 1;
-            continue;
-        };
-        match done.refused.iter_mut().find(|refusals| refusals.code == code) {
-            Some(refusals) => refusals.count += 1,
-            None => done.refused.push(Refusals { code, count: 1, detail }),
-        }
+    // Only a lock changes a processed item, and then its output is needed, which may be large.
+    let with_content = matches!(act, Act::Lock(..) | Act::Unlock(_));
+    for ids in ids.chunks(if with_content { 64 } else { limits::CALL_ITEMS }) {
+        turn.load(ids, with_content).await?;
+        ids.iter().for_each(|&id| count(done, act.apply(turn, asker, id, &[])));
+        turn.flush_and_forget().await?;
     }
-    turn.flush_and_forget().await
+    Ok(())
+}
+
+fn count(done: &mut BulkDone, outcome: Result<()>) {
+    done.matched += 1;
+    let Err(Error { code, detail, .. }) = outcome else { return done.done += 1 };
+    match done.refused.iter_mut().find(|refusals| refusals.code == code) {
+        Some(refusals) => refusals.count += 1,
+        None => done.refused.push(Refusals { code, count: 1, detail }),
+    }
 }

@@ -54,42 +54,51 @@ impl Engine {
         paging::cut(events.iter().map(event).collect::<Result<_>>()?, size, |event| event.at)
     }
 
-    /// Newest first.
+    /// Newest first. A lost run's work on an item that it had collected is among them, numbered 0.
     pub async fn item_attempts(
         &self,
         caller: &Caller,
         id: ItemId,
         paging: &Paging,
     ) -> Result<Page<Attempt>> {
-        let latest = self.item(caller, id, LockOptions::default()).await?.attempt;
-        let size = paging.size()?;
-        let last = paging::decode::<i32>(paging.cursor.as_deref())?
-            .map_or(latest, |before| before.saturating_sub(1));
-        let select = format!("{EVENTS} WHERE attempt BETWEEN $3 AND $4 ORDER BY at");
-        let values = [
-            id.into(),
-            (Shelf::Processed as i16).into(),
-            last.saturating_sub(size as i32).into(),
-            last.into(),
-        ];
+        self.item(caller, id, LockOptions::default()).await?;
+        let (size, before) =
+            (paging.size()?, paging::decode::<DateTime>(paging.cursor.as_deref())?);
+        let select = format!(
+            "{EVENTS} WHERE attempt IS NOT NULL OR kind IN ('abandoned', 'requeued', 'late_result') ORDER BY at"
+        );
         let mut attempts: Vec<Attempt> = Vec::new();
-        for row in self.db.query_all_raw(sql(select, values)).await? {
+        for row in self
+            .db
+            .query_all_raw(sql(select, [id.into(), (Shelf::Processed as i16).into()]))
+            .await?
+        {
             let event = event(&row)?;
-            let attempt =
-                attempts.iter_mut().rfind(|attempt| Some(attempt.number) == event.attempt);
-            match (event.kind, attempt) {
+            let of_event = |attempt: &&mut Attempt| {
+                event.attempt.is_none_or(|number| number == attempt.number)
+            };
+            match (event.kind, event.attempt) {
                 (EventKind::Claimed, _) => attempts.push(begun(event)),
-                (EventKind::LateResult, Some(attempt)) => attempt.late_result = Some(event),
-                (_, Some(attempt)) => attempt.end = Some(event),
-                (_, None) => {}
+                (EventKind::LateResult, _) => attempts
+                    .iter_mut()
+                    .rfind(of_event)
+                    .into_iter()
+                    .for_each(|attempt| attempt.late_result = Some(event.clone())),
+                (_, Some(_)) => attempts
+                    .iter_mut()
+                    .rfind(of_event)
+                    .into_iter()
+                    .for_each(|attempt| attempt.end = Some(event.clone())),
+                (_, None) => attempts.push(Attempt { end: Some(event.clone()), ..begun(event) }),
             }
         }
-        let alive = self.living(attempts.iter().map(|attempt| &attempt.run)).await?;
-        let with_life =
-            |attempt: Attempt| Attempt { run_alive: alive.contains(&attempt.run.id), ..attempt };
-        paging::cut(attempts.into_iter().rev().map(with_life).collect(), size, |attempt| {
-            attempt.number
-        })
+        let is_older = |attempt: &Attempt| before.is_none_or(|before| attempt.started_at < before);
+        let page =
+            paging::cut(attempts.into_iter().rev().filter(is_older).collect(), size, |attempt| {
+                attempt.started_at
+            })?;
+        let alive = self.living(page.items.iter().map(|attempt| &attempt.run)).await?;
+        Ok(page.map(|attempt| Attempt { run_alive: alive.contains(&attempt.run.id), ..attempt }))
     }
 
     async fn living(&self, runs: impl Iterator<Item = &Actor>) -> Result<HashSet<i64>> {

@@ -110,13 +110,14 @@ struct Lane {
 
 impl Lane {
     async fn run(mut self, mut messages: UnboundedReceiver<Message>) {
+        let mut busy_at = Instant::now();
         loop {
             let deadline = self.jobs.iter().filter_map(|job| job.deadline).min();
             let first = tokio::select! {
                 biased;
                 message = messages.recv() => message,
                 () = self.engine.stopping(), if !self.jobs.is_empty() => None,
-                () = sleep_until(deadline.unwrap_or_else(|| Instant::now() + IDLE)) => None,
+                () = sleep_until(deadline.unwrap_or(busy_at + IDLE)) => None,
             };
             if first.is_none() && self.jobs.is_empty() {
                 // Jobs are sent under this lock, so none can slip in between.
@@ -135,6 +136,7 @@ impl Lane {
             }
             self.jobs.retain(|job| !job.is_gone());
             if needs_turn && !self.jobs.is_empty() {
+                busy_at = Instant::now();
                 self.take_turn().await;
             }
             if self.engine.shared.stopping.is_cancelled() {

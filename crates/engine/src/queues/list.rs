@@ -26,12 +26,24 @@ pub(super) struct Selection {
     text: Option<String>,
 }
 
-/// Some matches, with their content.
 pub(super) struct Batch {
     pub rows: Vec<Row>,
+    /// The keys among theirs that the caller was granted.
     pub keyring: Keyring,
     /// Where to go on from, unless these were the last.
     pub next: Option<Position>,
+}
+
+impl Batch {
+    pub async fn items(&self, queue: &str) -> Result<Vec<Item>> {
+        let contents = view::open_all(&self.rows, &self.keyring).await?;
+        Ok(self
+            .rows
+            .iter()
+            .zip(contents)
+            .map(|(row, content)| view::with_content(row, queue, content))
+            .collect())
+    }
 }
 
 impl Selection {
@@ -92,10 +104,14 @@ impl Selection {
         let position = |row| Position::of(row, self.search.filters.sort);
         let mut next = rows.last().filter(|_| rows.len() < found).map(position);
         if let Some(text) = &self.text {
-            let has_text = |row: &Row| {
-                view::open(row, &keyring).is_some_and(|(data, _)| contains(&data, text))
-            };
-            rows = rows.into_iter().filter(has_text).take(size + 1).collect();
+            let contents = view::open_all(&rows, &keyring).await?;
+            let has_text =
+                |content: view::Content| content.is_some_and(|(data, _)| contains(&data, text));
+            let matches = rows
+                .into_iter()
+                .zip(contents)
+                .filter_map(|(row, content)| has_text(content).then_some(row));
+            rows = matches.take(size + 1).collect();
             if rows.len() > size {
                 rows.truncate(size);
                 next = rows.last().map(|row| Position::of(row, self.search.filters.sort));
@@ -160,14 +176,10 @@ impl Engine {
         let selection =
             Selection::new(named_queue(&self.db, caller, queue).await?, caller, &query)?;
         self.catch_up(caller.workspace(), &[selection.queue.id]).await?;
-        let Batch { rows, keyring, next } =
-            selection.batch(self, &self.db, caller, after, size).await?;
+        let batch = selection.batch(self, &self.db, caller, after, size).await?;
         Ok(Page {
-            items: rows
-                .iter()
-                .map(|row| view::show(row, &selection.queue.name, caller, &keyring))
-                .collect(),
-            next: next.map(|position| paging::encode(&(query.sort, position))).transpose()?,
+            items: batch.items(&selection.queue.name).await?,
+            next: batch.next.map(|position| paging::encode(&(query.sort, position))).transpose()?,
         })
     }
 }

@@ -1,7 +1,7 @@
 //! One turn for a lane's jobs. An outer error fails the turn; an inner one is a job's answer.
 
 use muster_model::access::Action;
-use muster_model::items::Item;
+use muster_model::items::{Item, Status};
 use muster_model::search::{Refused, Taken};
 use muster_model::{Code, Error, ItemId, QueueId, Result, WorkspaceId};
 use serde::de::DeserializeOwned;
@@ -196,9 +196,18 @@ async fn add(turn: &mut Turn<'_>, job: &Job, request: &Add) -> Step {
             outcomes
         }
     };
-    Ok(Some(match (request.mode, &outcomes[..]) {
-        (None, &[Ok(id)]) => show(turn, &caller, id).await?,
-        _ => Ok(Outcome::Added(outcomes)),
+    let (None, &[Ok(id)]) = (request.mode, &outcomes[..]) else {
+        return Ok(Some(Ok(Outcome::Added(outcomes))));
+    };
+    turn.load(&[id], true).await?;
+    let is_there =
+        turn.get(id).is_some_and(|row| row.status != Status::Processed || caller.run().is_none());
+    Ok(Some(match is_there {
+        true => show(turn, &caller, id).await?,
+        false => request
+            .as_added(turn, id)
+            .map(|item| Outcome::Item(Box::new(item)))
+            .ok_or_else(|| no_item(id)),
     }))
 }
 

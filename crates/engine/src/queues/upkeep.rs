@@ -45,10 +45,13 @@ impl Engine {
         Ok(())
     }
 
+    /// Gives up if a long turn, such as an import, has the queue. Everyone who waited for it would
+    /// hold a connection, until none was left for heartbeats.
     async fn wake(&self, workspace: WorkspaceId, queue: QueueId) -> Result<()> {
         let mut write = self.own_write(workspace).await?;
+        write.tx.execute_unprepared("SET LOCAL lock_timeout = '100ms'").await?;
         match Turn::open(&mut write, queue, Wanted::default()).await {
-            Err(deleted) if deleted.code == Code::NotFound => return Ok(()),
+            Err(error) if matches!(error.code, Code::NotFound | Code::Busy) => return Ok(()),
             turn => turn?.close().await?,
         }
         write.commit(&()).await

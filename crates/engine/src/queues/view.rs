@@ -7,6 +7,9 @@ use super::store::Row;
 use crate::Caller;
 use crate::vault::Keyring;
 
+/// The data and the output. None if they are damaged, or their key is not on the ring.
+pub(super) type Content = Option<(Json, Json)>;
+
 /// The item with its content, if the caller may see that and it can be opened.
 pub(super) fn show(row: &Row, queue: &str, caller: &Caller, keyring: &Keyring) -> Item {
     let hidden =
@@ -15,8 +18,18 @@ pub(super) fn show(row: &Row, queue: &str, caller: &Caller, keyring: &Keyring) -
     with_content(row, queue, may_see.then(|| open(row, keyring)).flatten())
 }
 
-/// The data and the output. None if they are damaged, or their key is not on the ring.
-pub(super) fn open(row: &Row, keyring: &Keyring) -> Option<(Json, Json)> {
+/// The content of each. RSA takes a millisecond an item, so decryption leaves the runtime's threads.
+pub(super) async fn open_all(rows: &[Row], keyring: &Keyring) -> Result<Vec<Content>> {
+    let open_all =
+        |rows: &[Row], keyring: &Keyring| rows.iter().map(|row| open(row, keyring)).collect();
+    if rows.iter().all(|row| row.key.is_none()) {
+        return Ok(open_all(rows, keyring));
+    }
+    let (rows, keyring) = (rows.to_vec(), keyring.clone());
+    tokio::task::spawn_blocking(move || open_all(&rows, &keyring)).await.map_err(Error::internal)
+}
+
+fn open(row: &Row, keyring: &Keyring) -> Content {
     let open = |stored: &str| {
         let text = String::from_utf8(keyring.open(row.key, stored.as_bytes())?).ok()?;
         Json::parse(text).ok()
@@ -24,7 +37,7 @@ pub(super) fn open(row: &Row, keyring: &Keyring) -> Option<(Json, Json)> {
     Some((open(row.data.as_deref()?)?, row.output.as_deref().map_or(Some(Json::default()), open)?))
 }
 
-pub(super) fn with_content(row: &Row, queue: &str, content: Option<(Json, Json)>) -> Item {
+pub(super) fn with_content(row: &Row, queue: &str, content: Content) -> Item {
     let content_withheld = content.is_none();
     let (data, output) = content.unwrap_or_default();
     Item {

@@ -28,9 +28,12 @@ impl Key {
         Some(Self::new(id, "dir", Secret::Direct(Box::new(aes(bytes)?))))
     }
 
-    /// None unless it is an RSA key of 2,048 to 8,192 bits.
+    /// None unless it is an RSA key of 2,048 to 4,096 bits. A longer one would make a large
+    /// claim hold its queue for minutes.
     pub fn rsa(id: &str, pkcs8: &[u8]) -> Option<Self> {
-        let private = PrivateDecryptingKey::from_pkcs8(pkcs8).ok()?;
+        let private = PrivateDecryptingKey::from_pkcs8(pkcs8)
+            .ok()
+            .filter(|key| key.key_size_bits() <= 4096)?;
         let public = OaepPublicEncryptingKey::new(private.public_key()).ok()?;
         Some(Self::new(
             id,

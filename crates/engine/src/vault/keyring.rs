@@ -22,7 +22,7 @@ impl Default for Keys {
 }
 
 /// Wherever it takes an optional key, none means that the content is stored as it is.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Keyring(HashMap<VaultEntryId, Arc<Key>>);
 
 impl Keyring {

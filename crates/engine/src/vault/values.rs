@@ -71,7 +71,7 @@ pub(super) async fn prepare(kind: VaultKind, value: Option<Json>) -> Result<Stri
         VaultKind::Aes => (text.map(|text| text.trim().to_owned()), "32 bytes in base64"),
         VaultKind::Rsa => (
             text.and_then(|pem| from_pem(&pem)),
-            "an unencrypted RSA private key of 2,048 to 8,192 bits, in PEM",
+            "an unencrypted RSA private key of 2,048 to 4,096 bits, in PEM",
         ),
     };
     let usable = |prepared: &String| {

@@ -81,3 +81,13 @@ async fn attention_groups_what_needs_a_person_and_locked_items_are_listed() {
     assert_eq!(scene.admin.get("/attention").await.ok(), expected);
     assert_eq!(ids(&scene.admin.get("/locks/items").await.ok()), added[3..]);
 }
+
+#[tokio::test]
+async fn locking_a_processed_item_keeps_its_output() {
+    let scene = Scene::new().await;
+    let id = scene.add(json!({})).await;
+    report(&scene.run, id, "complete", json!({ "output": "paid" })).await.ok();
+    act(&scene.admin, json!({ "action": "lock", "lock": "read", "ids": [id] })).await;
+    scene.admin.delete(&format!("/items/{id}/locks/read")).await.ok();
+    assert_eq!(scene.item(id).await["output"], "paid");
+}

@@ -226,6 +226,11 @@ async fn a_damaged_item_is_failed_and_passed_over() {
     let scene = encrypted("aes", Value::Null).await;
     let added = scene.add_many(3).await;
     scene.server.database.execute("UPDATE item_bodies SET data = overlay(data PLACING 'AAAA' FROM length(data) - 8) WHERE id = 1").await;
+    let looked = scene.run.post("/queues/q/collect", json!({ "status": "new" })).await.ok();
+    assert_eq!(
+        (&looked["items"][0]["content_withheld"], &scene.counts().await["ready"]),
+        (&json!(true), &json!(3))
+    );
     assert_eq!(claim(&scene.run, json!({ "rule": "exactly", "count": 2 })).await, added[1..]);
     let damaged = scene.item(added[0]).await;
     assert_eq!(

@@ -241,3 +241,16 @@ async fn files_are_attached_replaced_and_removed() {
     scene.run.delete(&path).await.ok();
     scene.run.get(&path).await.refused("not_found");
 }
+
+#[tokio::test]
+async fn a_collectors_late_result_is_shown_with_its_run() {
+    let scene = Scene::new().await;
+    let (id, other) = (scene.add(json!({})).await, scene.admin.open_run("other").await);
+    collect(&scene.run, json!({ "status": "new", "deny_writing": true })).await;
+    collect(&other, json!({ "status": "new", "deny_reading": true })).await;
+    other.end_run(1).await;
+    report(&scene.run, id, "complete", json!({})).await.refused("conflict");
+    let attempt = &scene.admin.get(&format!("/items/{id}/attempts")).await.ok()["items"][0];
+    assert_eq!((&attempt["number"], &attempt["run"]["name"]), (&json!(0), &json!("other")));
+    assert_eq!(attempt["late_result"]["actor"]["name"], "first");
+}

@@ -112,3 +112,15 @@ async fn samples_end_with_the_present() {
     );
     assert_eq!(samples.iter().map(|sample| sample["processed"].as_i64().unwrap()).sum::<i64>(), 1);
 }
+
+#[tokio::test]
+async fn a_list_does_not_wait_for_a_long_turn() {
+    let scene = Scene::new().await;
+    let id = scene.add(json!({ "not_before": in_ms(HOUR_MS) })).await;
+    let mut importer = scene.server.database.connect().await;
+    sqlx::raw_sql("SELECT pg_advisory_lock(2, 1)").execute(&mut importer).await.unwrap();
+    scene.server.database.set_clock_ahead(std::time::Duration::from_secs(3601)).await;
+    assert_eq!(listed(&scene, "").await, [id]);
+    drop(importer);
+    eventually(async || scene.counts().await, |counts| counts["ready"] == 1).await;
+}

@@ -119,3 +119,19 @@ async fn keys_survive_a_restart_and_a_day() {
     server.engine.prune_request_keys().await.unwrap();
     server.admin.keyed("delete").delete(&format!("/items/{id}")).await.refused("not_found");
 }
+
+#[tokio::test]
+async fn a_resent_add_succeeds_after_its_item_has_moved_on() {
+    let scene = Scene::new().await;
+    let add = async || {
+        let item =
+            scene.run.keyed("k").post("/queues/q/items", json!({ "data": 7 })).await.created();
+        json!([item["id"], item["data"], item["output"]])
+    };
+    let first = add().await;
+    report(&scene.admin, 1, "complete", json!({ "output": "not for runs" })).await.ok();
+    assert_eq!(add().await, first);
+    scene.admin.delete("/items/1").await.expect(204);
+    assert_eq!(add().await, first);
+    assert_eq!(scene.counts().await["new"], 0);
+}

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use muster_model::items::{BulkMode, NORMAL_PRIORITY, NewItem, Status};
-use muster_model::{Code, Error, ItemId, Result};
+use muster_model::items::{BulkMode, Item, NORMAL_PRIORITY, NewItem, Status};
+use muster_model::{Code, Error, ItemId, Json, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{attempts, references, schema};
@@ -66,33 +66,8 @@ impl Add {
         }
         seen.into_iter().for_each(|reference| turn.use_reference(Some(reference), true));
         let mut add = |(item, data): (&NewItem, _)| {
-            let (id, now) = (turn.new_id(), turn.tick());
-            let mut row = Row {
-                id,
-                queue: turn.queue.id,
-                status: Status::New,
-                shelf: None,
-                created_at: now,
-                updated_at: now,
-                deadline: item.deadline,
-                not_before: item.not_before,
-                priority: item.priority.unwrap_or(NORMAL_PRIORITY),
-                attempt: 0,
-                attempts_used: 0,
-                max_attempts: item.max_attempts.unwrap_or(turn.queue.max_attempts),
-                revision: 1,
-                size: item.data.as_str().len(),
-                since: None,
-                run: None,
-                key: turn.queue.key_id,
-                reference: item.reference.clone(),
-                tags: item.tags.clone(),
-                progress: None,
-                error: None,
-                locks: None,
-                output: None,
-                data: Some(data),
-            };
+            let id = turn.new_id();
+            let mut row = Row { data: Some(data), ..new_row(turn, id, item) };
             if let Some(run) = caller.run().filter(|_| self.claimed) {
                 attempts::begin(turn, &mut row, caller.actor());
                 turn.mark_run(run, true, false);
@@ -101,6 +76,14 @@ impl Add {
             id
         };
         Ok(accepted.into_iter().map(|item| item.map(&mut add)).collect())
+    }
+
+    /// A single item as it was added, for a resend that comes when it is no longer there to show.
+    /// An error in its place would invite the caller to add it again.
+    pub fn as_added(&self, turn: &mut Turn, id: ItemId) -> Option<Item> {
+        let item = self.items.first()?.as_ref().ok()?;
+        let content = Some((item.data.clone(), Json::default()));
+        Some(view::with_content(&new_row(turn, id, item), &turn.queue.name, content))
     }
 
     /// The first answer again. Its details are worked out anew, since they may quote content.
@@ -122,6 +105,36 @@ impl Add {
             .zip(&self.items)
             .map(|(outcome, item)| outcome.map_err(|code| explain(code, item)))
             .collect()
+    }
+}
+
+fn new_row(turn: &mut Turn, id: ItemId, item: &NewItem) -> Row {
+    let now = turn.tick();
+    Row {
+        id,
+        queue: turn.queue.id,
+        status: Status::New,
+        shelf: None,
+        created_at: now,
+        updated_at: now,
+        deadline: item.deadline,
+        not_before: item.not_before,
+        priority: item.priority.unwrap_or(NORMAL_PRIORITY),
+        attempt: 0,
+        attempts_used: 0,
+        max_attempts: item.max_attempts.unwrap_or(turn.queue.max_attempts),
+        revision: 1,
+        size: item.data.as_str().len(),
+        since: None,
+        run: None,
+        key: turn.queue.key_id,
+        reference: item.reference.clone(),
+        tags: item.tags.clone(),
+        progress: None,
+        error: None,
+        locks: None,
+        output: None,
+        data: None,
     }
 }
 

@@ -74,6 +74,18 @@ impl Report {
         Ok(())
     }
 
+    fn note_late(&self, turn: &mut Turn, by: &Actor, row: &Row, attempt: Option<i32>) {
+        if let Some(result) = self.result() {
+            turn.note(
+                row.id,
+                EventKind::LateResult,
+                by,
+                attempt,
+                Some(format!("Reported as {result}")),
+            );
+        }
+    }
+
     /// Accepts a report on the caller's own open attempt, or, naming no attempt, on a new item.
     fn check_attempt(
         &self,
@@ -86,14 +98,8 @@ impl Report {
         let is_open = |attempt| attempt == row.attempt && row.status == Status::InProgress;
         if !asker.alive || attempt.is_some_and(|attempt| !is_open(attempt)) {
             let happened = attempt.is_none_or(|attempt| (1..=row.attempt).contains(&attempt));
-            if let Some(result) = self.result().filter(|_| happened) {
-                turn.note(
-                    row.id,
-                    EventKind::LateResult,
-                    actor,
-                    attempt,
-                    Some(format!("Reported as {result}")),
-                );
+            if happened {
+                self.note_late(turn, actor, row, attempt);
             }
             let (id, attempt) = (row.id, attempt.unwrap_or_default());
             let detail = format!(
@@ -108,6 +114,10 @@ impl Report {
         existing(row, asker)?;
         asker.may_write(row)?;
         let id = row.id;
+        // A run that collected the item has no attempt to name.
+        if row.status == Status::Abandoned && asker.caller.run().is_some() {
+            self.note_late(turn, actor, row, None);
+        }
         match (row.status, row.holder().is_some_and(|holder| holder.is(actor)), attempt) {
             (Status::New, ..) | (_, true, Some(_)) => Ok(()),
             (_, true, None) => Err(Error::invalid(

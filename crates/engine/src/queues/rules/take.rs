@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use muster_model::items::{ErrorKind, EventKind, Item, ItemError, LockKind, Status};
 use muster_model::search::{Claim, Collect, Filters, Refused, Rule, check_call_items};
-use muster_model::{Error, ItemId, Json, Result, RunId, check, limits};
+use muster_model::{Error, ItemId, Result, RunId, check, limits};
 use serde::{Deserialize, Serialize};
 
 use super::attempts;
@@ -171,12 +171,11 @@ impl Take {
         if let Err(refusal) = rows.iter().try_for_each(usable) {
             return Ok(Err(refusal));
         }
-        let contents: Vec<_> = rows.iter().map(|row| view::open(row, &turn.keyring)).collect();
-        // A damaged item that is not new blocks nobody, and is returned without its content.
-        let damaged = rows
-            .iter()
-            .zip(&contents)
-            .filter(|(row, content)| content.is_none() && row.status == Status::New);
+        let contents = view::open_all(rows, &turn.keyring).await?;
+        // One that this would not take for work blocks nobody, and is returned without its content.
+        let is_free = |row: &Row| row.shelf == Some(Shelf::Ready) && self.changes_items();
+        let damaged =
+            rows.iter().zip(&contents).filter(|(row, content)| content.is_none() && is_free(row));
         let damaged: Vec<_> = damaged.map(|(row, _)| row.clone()).collect();
         if !damaged.is_empty() {
             damaged.into_iter().for_each(|row| fail_damaged(turn, row));
@@ -196,13 +195,7 @@ impl Take {
         Ok(Ok(items))
     }
 
-    fn take(
-        &self,
-        turn: &mut Turn,
-        caller: &Caller,
-        mut row: Row,
-        content: Option<(Json, Json)>,
-    ) -> Item {
+    fn take(&self, turn: &mut Turn, caller: &Caller, mut row: Row, content: view::Content) -> Item {
         let run = caller.actor();
         match &self.effect {
             Effect::Claim => attempts::begin(turn, &mut row, run),

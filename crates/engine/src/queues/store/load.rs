@@ -73,15 +73,16 @@ pub(super) async fn by_id(
     table: &str,
     queue: QueueId,
     ids: Vec<i64>,
-    with_data: bool,
+    with_content: bool,
 ) -> Result<Vec<Row>> {
     if ids.is_empty() {
         return Ok(Vec::new());
     }
-    let data = if with_data { DATA } else { "NULL::text" };
+    let content =
+        if with_content { format!("i.output, {DATA}") } else { "NULL::text, NULL::text".into() };
     // `+ 0` keeps the planner from walking the whole queue along one of its orders.
     let select = format!(
-        "SELECT {COLUMNS}, i.output, {data} FROM {table} i WHERE i.id = ANY ($1) AND i.queue_id + 0 = $2"
+        "SELECT {COLUMNS}, {content} FROM {table} i WHERE i.id = ANY ($1) AND i.queue_id + 0 = $2"
     );
     read_rows(db, sql(select, [ids.into(), queue.into()])).await
 }

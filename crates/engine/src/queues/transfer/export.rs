@@ -82,9 +82,9 @@ impl Source<'_> {
             for row in &batch.rows {
                 view::require_key(self.caller, row.key)
                     .and_then(|()| batch.keyring.require(row.key))?;
-                visit(view::show(row, &self.selection.queue.name, self.caller, &batch.keyring))
-                    .map_err(Error::internal)?;
             }
+            let items = batch.items(&self.selection.queue.name).await?;
+            items.into_iter().try_for_each(&mut visit).map_err(Error::internal)?;
         }
         Ok(())
     }

@@ -136,18 +136,22 @@ impl<'a> Turn<'a> {
 
     /// Loads the items that are not loaded yet. Those that a run reports on are likely in progress,
     /// and one shelf is quicker to look at than seven.
-    pub async fn load(&mut self, ids: &[ItemId], with_data: bool) -> Result<()> {
+    ///
+    /// A processed item may be put back only if it was loaded `with_content`, which has its output.
+    pub async fn load(&mut self, ids: &[ItemId], with_content: bool) -> Result<()> {
         for table in ["items_in_progress", "items"] {
             let lacking = ids.iter().filter(|id| match self.rows.get(id) {
-                Some(known) => with_data && known.as_ref().is_some_and(|row| row.data.is_none()),
+                Some(known) => with_content && known.as_ref().is_some_and(|row| row.data.is_none()),
                 None => true,
             });
             let lacking = lacking.map(|id| id.0).collect();
             for found in
-                load::by_id(&self.write.tx, table, self.queue.id, lacking, with_data).await?
+                load::by_id(&self.write.tx, table, self.queue.id, lacking, with_content).await?
             {
                 match self.rows.get_mut(&found.id) {
-                    Some(Some(row)) => row.data = found.data,
+                    Some(Some(row)) => {
+                        (row.data, row.output) = (found.data, row.output.take().or(found.output))
+                    }
                     _ => drop(self.rows.insert(found.id, Some(found))),
                 }
             }
