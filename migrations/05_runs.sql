@@ -71,6 +71,8 @@ CREATE TABLE runs (
     schedule_id bigint,
     -- Who opened an external run.
     opened_by bigint REFERENCES users,
+    -- The hash of the token that opened it. The run can do nothing once that token cannot.
+    opened_with bytea,
     robot_id bigint REFERENCES robots ON DELETE SET NULL,
     version_id bigint,
     version text,
@@ -113,6 +115,17 @@ CREATE INDEX ON runs (schedule_id, id) WHERE schedule_id IS NOT NULL;
 CREATE INDEX ON runs (account_id, id) WHERE account_id IS NOT NULL;
 CREATE INDEX ON runs (robot_id, ended_at) WHERE robot_id IS NOT NULL;
 CREATE INDEX ON runs (ended_at) WHERE ended_at IS NOT NULL;
+
+-- The vault values that a run has read, still sealed. Its log masks them even after the grant or
+-- the value has changed.
+CREATE TABLE secrets_read (
+    run_id bigint REFERENCES runs ON DELETE CASCADE,
+    vault_entry_id bigint,
+    revision bigint,
+    kind text NOT NULL,
+    sealed_value text NOT NULL,
+    PRIMARY KEY (run_id, vault_entry_id, revision)
+);
 
 -- No foreign key, which would lock the run's row for each line. The pruner deletes both.
 CREATE TABLE log_lines (

@@ -14,6 +14,7 @@ BEGIN
     LEFT JOIN runs r ON r.id = t.run_id
     LEFT JOIN users u ON u.id = coalesce(t.user_id, r.opened_by) AND NOT u.disabled
     LEFT JOIN members m ON m.workspace_id = t.workspace_id AND m.user_id = u.id
-    WHERE t.hash = token_hash AND t.revoked_at IS NULL
-      AND (t.expires_at IS NULL OR t.expires_at > clock());
+    JOIN tokens origin ON origin.hash = coalesce(r.opened_with, t.hash)
+    WHERE t.hash = token_hash AND t.revoked_at IS NULL AND origin.revoked_at IS NULL
+      AND coalesce(least(t.expires_at, origin.expires_at) > clock(), true);
 END $$;

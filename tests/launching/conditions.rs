@@ -209,3 +209,17 @@ async fn a_schedule_starts_a_real_robot() {
     let run = site.until("/runs?state=succeeded", "/items/0/cause/kind", "schedule").await;
     assert_eq!(site.log(&format!("/runs/{}", run["items"][0]["id"])).await[0], "tick");
 }
+
+#[tokio::test]
+async fn runs_that_fail_after_the_suspension_raise_no_second_alert() {
+    let site = Site::start().await;
+    site.publish("note(os.getpid()); wait_for('go'); sys.exit(3)", "").await;
+    let _agents = site.agents(6, 1).await;
+    site.condition(1, 1, 6).await;
+    site.add(6).await;
+    site.noted(6).await;
+    site.signal("go");
+    eventually(async || site.list("/runs?state=failed").await.len(), |&failed| failed >= 6).await;
+    let alerts = site.list("/alerts").await;
+    assert_eq!((alerts.len(), &alerts[0]["kind"]), (1, &json!("condition_suspended")));
+}

@@ -71,3 +71,13 @@ async fn exec_kills_its_command_when_it_cannot_renew() {
     assert_eq!(alive(&processes), 0);
     assert_eq!(exec.wait().await.unwrap().code(), Some(137));
 }
+
+#[tokio::test]
+async fn an_account_that_goes_offline_after_an_alert_was_sent_gets_its_own() {
+    let site = Site::start_with(|settings| settings.run_lease = Duration::from_secs(1)).await;
+    for (number, account) in [(1, "a"), (2, "b")] {
+        site.agent(account, 1).await.send(nix::sys::signal::Signal::SIGKILL);
+        eventually(async || site.list("/alerts").await, |alerts| alerts.len() == number).await;
+        site.server.database.execute("UPDATE alerts SET send_at = NULL").await;
+    }
+}

@@ -133,3 +133,26 @@ sys.exit(99 if signal.sigtimedwait(heard, 1) else int(first))";
         assert_eq!(exec.wait().await.unwrap().code(), Some(signal as i32));
     }
 }
+
+#[tokio::test]
+async fn a_robot_that_kills_its_own_process_group_leaves_nothing_either() {
+    let site = Site::start().await;
+    site.publish(&HANGER.replace("wait_for('never')", "os.killpg(0, 9)"), "").await;
+    let _agent = site.agent("a", 1).await;
+    let run = site.start_run(json!({})).await;
+    assert_eq!(site.until(&run, "/state", "failed").await["exit_code"], 137);
+    assert_eq!(alive(&site.noted(2).await), 0);
+}
+
+#[tokio::test]
+async fn a_robot_does_not_outlive_its_guard() {
+    let site = Site::start().await;
+    let code = "note(os.getpid()); wait_for('go'); os.kill(os.getppid(), 9); wait_for('never')";
+    site.publish(code, "").await;
+    let _agent = site.agent("a", 1).await;
+    let run = site.start_run(json!({})).await;
+    let robot = site.noted(1).await;
+    site.signal("go");
+    site.until(&run, "/state", "failed").await;
+    eventually(async || alive(&robot), |&left| left == 0).await;
+}

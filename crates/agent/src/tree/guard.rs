@@ -5,8 +5,9 @@
 //! robot exits, when it is told to, when its lease runs out, or when the agent's socket closes.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
@@ -42,13 +43,19 @@ pub(super) fn run_if_asked() {
         let in_use = (!in_use.is_empty()).then(|| File::open(in_use)).transpose()?;
         in_use.iter().try_for_each(File::lock_shared)?;
         let agent = UnixStream::connect(socket)?;
-        let end = watch(Command::new(program).args(rest), &agent)?;
+        let mut command = Command::new(program);
+        // An agent's robot may clean up by killing its whole group, which must not hold the guard.
+        // Under `exec` it stays in the terminal's, so that it can read input and hear Ctrl-C.
+        if in_use.is_some() {
+            command.process_group(0);
+        }
+        let end = watch(command.args(rest), &agent)?;
         io::Result::Ok(serde_json::to_writer(&agent, &end)?)
     };
     std::process::exit(guard().is_err().into());
 }
 
-fn watch(command: &mut Command, agent: &UnixStream) -> io::Result<RunEnd> {
+fn watch(command: &mut Command, mut agent: &UnixStream) -> io::Result<RunEnd> {
     let orders = BufReader::new(agent.try_clone()?);
     system::adopt_orphans(command)?;
     let robot = match command.spawn() {
@@ -57,6 +64,8 @@ fn watch(command: &mut Command, agent: &UnixStream) -> io::Result<RunEnd> {
             return Ok(failure(cannot_start(&command.get_program().to_string_lossy(), &cause)));
         }
     };
+    // If the agent has gone, the end of its orders says so.
+    let _ = writeln!(agent, "{robot}");
     let events = listen(robot, orders);
     let mut deadline = None::<Instant>;
     let end = loop {

@@ -74,9 +74,12 @@ impl Tree {
     pub async fn gone(&mut self) -> RunEnd {
         // An order that the guard left unread makes the end of its report an error.
         while self.socket.read_buf(&mut self.report).await.is_ok_and(|bytes| bytes > 0) {}
-        let end = serde_json::from_slice(&self.report).unwrap_or_else(|_| {
-            if let Some(group) = self.guard.id().filter(|_| self.has_own_group) {
-                let _ = killpg(Pid::from_raw(group.cast_signed()), Signal::SIGKILL);
+        // The guard sends a line with the robot's id, if it started, and at last how it ended.
+        let report = String::from_utf8_lossy(&self.report);
+        let (robot, end) = report.split_once('\n').unwrap_or(("", &report));
+        let end = serde_json::from_str(end).unwrap_or_else(|_| {
+            if let Some(group) = robot.parse().ok().filter(|_| self.has_own_group) {
+                let _ = killpg(Pid::from_raw(group), Signal::SIGKILL);
             }
             failure("The process that guarded it was killed.")
         });

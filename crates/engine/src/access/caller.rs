@@ -88,6 +88,14 @@ impl Caller {
         self.identity.host_group
     }
 
+    /// None for someone who is signed in to the console.
+    pub(crate) fn token_hash(&self) -> Option<[u8; 32]> {
+        match self.identity.credential {
+            Credential::TokenHash(hash) => Some(hash),
+            Credential::Session(_) => None,
+        }
+    }
+
     pub(crate) fn grantee(&self) -> Option<Grantable> {
         self.identity.grantee
     }

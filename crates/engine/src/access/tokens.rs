@@ -3,13 +3,13 @@
 use aws_lc_rs::digest;
 use base64::Engine as _;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use muster_model::{DateTime, HostGroupId, Result, RunId, TokenId, UserId};
+use muster_model::{DateTime, Error, HostGroupId, Result, RunId, TokenId, UserId};
 use sea_orm::{ActiveModelTrait, ActiveValue::Set};
 use serde::{Deserialize, Serialize};
 
-use crate::Engine;
 use crate::tables::tokens;
 use crate::write::Write;
+use crate::{Engine, database};
 
 pub(crate) enum Bearer {
     User(UserId),
@@ -37,6 +37,9 @@ pub(crate) async fn mint(
     name: &str,
     expires_at: Option<DateTime>,
 ) -> Result<Minted> {
+    if expires_at.is_some() && expires_at <= Some(database::now(&write.tx).await?) {
+        return Err(Error::invalid("expires_at", "The expiry must be in the future."));
+    }
     let seed = rand::random();
     let mut row = tokens::ActiveModel {
         workspace_id: Set(write.workspace),

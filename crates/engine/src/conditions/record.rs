@@ -29,12 +29,14 @@ pub(crate) async fn note_end(
         _ => old.failures.saturating_add(state.is_failure().into()),
     };
     let suspended = old.suspended || failures >= FAILURES_TO_SUSPEND;
+    if suspended {
+        alerts::withdraw(write, id).await?;
+    }
     if suspended && !old.suspended {
         let message = format!(
             "“{}” is suspended after {failures} failed runs in a row. The last was run {run}: {reason}",
             old.name
         );
-        alerts::withdraw(write, id).await?;
         alerts::raise(write, Event::new(AlertKind::ConditionSuspended, &old.name, message)).await?;
         write.notify(Topic::Conditions);
     }

@@ -35,6 +35,7 @@ impl Engine {
                     state: Set(RunState::Running),
                     cause: Set(json!(Cause::External { by: caller.actor().clone() })),
                     opened_by: Set(caller.user()),
+                    opened_with: Set(caller.token_hash().map(Vec::from)),
                     log_level: Set(new.log_level),
                     lease_ms: Set(lease_ms),
                     lease_until: Set(Some(now + TimeDelta::milliseconds(lease_ms))),

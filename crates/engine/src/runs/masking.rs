@@ -15,7 +15,7 @@ pub(super) struct Mask(Vec<String>);
 
 impl Mask {
     pub async fn of(db: &impl ConnectionTrait, engine: &Engine, run: &runs::Model) -> Result<Self> {
-        Ok(Self::new(vault::granted_values(db, engine, run.robot_id, run.opened_by).await?))
+        Ok(Self::new(vault::known_to(db, engine, run.id).await?))
     }
 
     /// A log is masked line by line, and robots often print a secret as the JSON that it came in.
@@ -23,7 +23,17 @@ impl Mask {
         let mut forms = Vec::new();
         for value in values.iter().filter(|value| !value.trim().is_empty()) {
             let quoted = serde_json::json!(value).to_string();
-            forms.extend([value.trim(), &quoted[1..quoted.len() - 1]].map(String::from));
+            let quoted = &quoted[1..quoted.len() - 1];
+            // Python writes JSON in ASCII.
+            let escape = |unit: u16| match u8::try_from(unit) {
+                Ok(ascii @ ..0x80) => char::from(ascii).to_string(),
+                _ => format!("\\u{unit:04x}"),
+            };
+            forms.extend([
+                value.trim().to_owned(),
+                quoted.to_owned(),
+                quoted.encode_utf16().map(escape).collect(),
+            ]);
             let lines = value.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
             forms.extend(lines.map(String::from));
         }
@@ -54,10 +64,12 @@ mod tests {
 
     #[test]
     fn overlapping_quoted_and_multi_line_secrets_are_hidden_whole() {
-        let mask =
-            Mask::new(["abcd", "cdef", "p\"w", "{\nkey-line\n}", ""].map(String::from).into());
+        let mask = Mask::new(
+            ["abcd", "cdef", "hü😀", "p\"w", "{\nkey-line\n}", ""].map(String::from).into(),
+        );
         assert_eq!(mask.apply("x abcdef y"), "x ••• y");
         assert_eq!(mask.apply(r#"{"password": "p\"w"}"#), r#"{"password": "•••"}"#);
+        assert_eq!(mask.apply(r"h\u00fc\ud83d\ude00"), "•••");
         assert_eq!(mask.apply("  key-line"), "  •••");
     }
 }

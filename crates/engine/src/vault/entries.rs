@@ -1,18 +1,15 @@
-//! Managing the vault's entries, and reading the secrets that were granted.
+//! Managing the vault's entries.
 
 use muster_model::access::Action;
 use muster_model::notices::Topic;
-use muster_model::vault::{NewVaultEntry, Secret, VaultChange, VaultEntry, VaultKind};
-use muster_model::{
-    Code, Error, Json, Page, Paging, Result, RobotId, UserId, VaultEntryId, WorkspaceId, check,
-    limits,
-};
+use muster_model::vault::{NewVaultEntry, VaultChange, VaultEntry};
+use muster_model::{Code, Error, Page, Paging, Result, VaultEntryId, WorkspaceId, check, limits};
 use sea_orm::{
     ActiveModelTrait, ActiveValue::Set, ColumnTrait, ConnectionTrait, EntityTrait, IntoActiveModel,
     Order, QueryFilter, QuerySelect, Select,
 };
 
-use super::values::{self, Login, seal, unseal};
+use super::values::{self, seal};
 use crate::access::grants::{self, Granted};
 use crate::database::{self, Mutex, sql};
 use crate::tables::vault_entries::{ActiveModel, Column, Entity, Model};
@@ -143,35 +140,15 @@ impl Engine {
         Entity::delete_by_id(entry.id).exec(&write.tx).await?;
         finish(write, Audit::new("vault_entry.deleted", &entry.name).before(&entry)).await
     }
-
-    /// The value of a `text` or `login` entry. Keys never leave the server.
-    pub async fn secret(&self, caller: &Caller, name: &str) -> Result<Secret> {
-        caller.require(Action::ViewQueues)?;
-        let row =
-            named(caller.workspace(), name).one(&self.db).await?.ok_or_else(|| missing(name))?;
-        if !caller.was_granted_entry(row.id) {
-            return Err(Error::forbidden(format!(
-                "You were not granted the vault entry “{}”. Ask an admin to grant it.",
-                row.name
-            )));
-        }
-        if row.kind.is_key() {
-            return Err(Error::forbidden(
-                "A key never leaves the server, which opens items for those who were granted it.",
-            ));
-        }
-        let value = Json::parse(unseal(self, &row.sealed_value)?).map_err(Error::internal)?;
-        Ok(Secret { name: row.name, kind: row.kind, value })
-    }
 }
 
-fn named(workspace: WorkspaceId, name: &str) -> Select<Entity> {
+pub(super) fn named(workspace: WorkspaceId, name: &str) -> Select<Entity> {
     Entity::find()
         .filter(Column::WorkspaceId.eq(workspace))
         .filter(Column::NameKey.eq(names::key(name)))
 }
 
-fn missing(name: &str) -> Error {
+pub(super) fn missing(name: &str) -> Error {
     Error::not_found(format_args!("vault entry named “{name}”"))
 }
 
@@ -212,42 +189,4 @@ pub(crate) async fn key_named(
         None => Err(Error::not_found(format_args!("key named “{name}” in the vault"))
             .in_field("encryption_key")),
     }
-}
-
-async fn granted_to(
-    db: &impl ConnectionTrait,
-    robot: Option<RobotId>,
-    user: Option<UserId>,
-) -> Result<Vec<Model>> {
-    let select = "
-        SELECT * FROM vault_entries
-        WHERE id IN (SELECT vault_entry_id FROM grants WHERE robot_id = $1 OR user_id = $2) ORDER BY name_key";
-    Ok(Entity::find().from_raw_sql(sql(select, [robot.into(), user.into()])).all(db).await?)
-}
-
-pub(crate) async fn granted_names(
-    db: &impl ConnectionTrait,
-    robot: RobotId,
-) -> Result<Vec<String>> {
-    Ok(granted_to(db, Some(robot), None).await?.into_iter().map(|row| row.name).collect())
-}
-
-/// The texts and passwords that a run can read, as its robot or its opener, and that its log must mask.
-pub(crate) async fn granted_values(
-    db: &impl ConnectionTrait,
-    engine: &Engine,
-    robot: Option<RobotId>,
-    opener: Option<UserId>,
-) -> Result<Vec<String>> {
-    let secret = |row: Model| {
-        let value = unseal(engine, &row.sealed_value).ok()?;
-        match row.kind {
-            VaultKind::Text => serde_json::from_str(&value).ok(),
-            VaultKind::Login => {
-                serde_json::from_str::<Login>(&value).ok().map(|login| login.password)
-            }
-            VaultKind::Aes | VaultKind::Rsa => None,
-        }
-    };
-    Ok(granted_to(db, robot, opener).await?.into_iter().filter_map(secret).collect())
 }

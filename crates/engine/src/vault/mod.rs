@@ -3,7 +3,9 @@
 mod entries;
 mod jwe;
 mod keyring;
+mod secrets;
 mod values;
 
-pub(crate) use entries::{granted_names, granted_values, key_named};
+pub(crate) use entries::key_named;
 pub(crate) use keyring::{Keyring, Keys};
+pub(crate) use secrets::{granted_names, known_to};

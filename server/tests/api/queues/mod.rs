@@ -12,6 +12,7 @@ mod listing;
 mod model;
 mod random;
 mod resending;
+mod revoking;
 mod settings;
 mod taking;
 

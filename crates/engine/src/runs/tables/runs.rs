@@ -17,6 +17,7 @@ pub struct Model {
     pub condition_id: Option<ConditionId>,
     pub schedule_id: Option<ScheduleId>,
     pub opened_by: Option<UserId>,
+    pub opened_with: Option<Vec<u8>>,
     pub robot_id: Option<RobotId>,
     pub version_id: Option<RobotVersionId>,
     pub version: Option<String>,
