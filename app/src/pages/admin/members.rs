@@ -72,7 +72,7 @@ fn change_role(member: Member) {
 
 fn remove(member: Member) {
     Dialog::new(format!("Remove {}?", member.full_name))
-        .says("They lose access to this workspace at once, and their tokens for it are revoked.")
+        .says("They lose access to this workspace at once, with their tokens and grants in it.")
         .dangerous()
         .ask("Remove", member.login, |login, _| remove_member(login));
 }

@@ -22,7 +22,7 @@ pub fn users_tab() -> AnyView {
                 [text(&user.login)], [standing(user.disabled)], [relative(user.created_at)],
                 [
                     button("Edit", on(user, edit)),
-                    button("Reset password", on(user, reset_password)),
+                    button("Reset password", on(user, reset_password)).when(user.id != boot(|boot| boot.profile.user.id)),
                     button(switch_label(user.disabled), on(user, switch)),
                 ],
             ]

@@ -27,6 +27,23 @@ const SOLELY_ADMINISTERED: &str = "
         WHERE m.workspace_id = w.id AND m.role = 'admin' AND u.id <> $1
           AND NOT u.disabled AND u.service_of IS NULL)";
 
+/// Takes from $2 all that it has in workspace $1. A robot with no publishers is open to every
+/// developer, so $3, who is removing its only one, takes that place.
+const WITHDRAW: &str = "
+    WITH revoked AS (
+        UPDATE tokens SET revoked_at = clock()
+        WHERE workspace_id = $1 AND user_id = $2 AND revoked_at IS NULL
+    ), secrets AS (
+        DELETE FROM grants
+        WHERE user_id = $2 AND vault_entry_id IN (SELECT id FROM vault_entries WHERE workspace_id = $1)
+    ), hosts AS (
+        UPDATE host_groups SET grantees = array_remove(grantees, $2), revision = revision + 1
+        WHERE workspace_id = $1 AND $2 = ANY (grantees)
+    )
+    UPDATE robots SET revision = revision + 1,
+        publishers = coalesce(nullif(array_remove(publishers, $2), '{}'), ARRAY[$3])
+    WHERE workspace_id = $1 AND $2 = ANY (publishers)";
+
 impl Engine {
     pub async fn members(&self, caller: &Caller, paging: &Paging) -> Result<Page<Member>> {
         caller.require(Action::Administer)?;
@@ -56,7 +73,7 @@ impl Engine {
         Ok(member(user, change.role))
     }
 
-    /// Their tokens for this workspace are revoked, so that coming back revives none.
+    /// Their tokens and grants in this workspace go too, so that coming back revives none.
     pub async fn remove_member(&self, caller: &Caller, login: &str) -> Result<()> {
         caller.require(Action::Administer)?;
         let Start::Fresh(mut write) = self.write::<()>(caller).await? else { return Ok(()) };
@@ -67,9 +84,8 @@ impl Engine {
             role.ok_or_else(|| Error::not_found(format_args!("member with the login “{login}”")))?;
         keep_an_admin(&write, user.id, Some(write.workspace)).await?;
         Entity::delete_by_id((write.workspace, user.id)).exec(&write.tx).await?;
-        let revoke = "UPDATE tokens SET revoked_at = clock()
-                      WHERE workspace_id = $1 AND user_id = $2 AND revoked_at IS NULL";
-        write.tx.execute_raw(sql(revoke, [write.workspace.into(), user.id.into()])).await?;
+        let values = [write.workspace.into(), user.id.into(), caller.actor().id.into()];
+        write.tx.execute_raw(sql(WITHDRAW, values)).await?;
         write.audit(Audit::new("member.removed", user.login).before(&json!({ "role": role })));
         write.notify(Topic::Access);
         write.commit(&()).await

@@ -53,6 +53,18 @@ impl Engine {
         };
         let name = check::name("name", &new.name, limits::NAME_CHARS)?;
         let expires_at = check::optional_time("expires_at", new.expires_at)?;
+        if let Some(hash) = caller.token_hash() {
+            let own = Entity::find().filter(Column::Hash.eq(hash.to_vec())).one(&self.db).await?;
+            if let Some(limit) = own.and_then(|own| own.expires_at)
+                && expires_at.is_none_or(|end| end > limit)
+            {
+                let detail = format!(
+                    "Your token expires at {}, and cannot make one that lasts longer.",
+                    limit.to_rfc3339()
+                );
+                return Err(Error::invalid("expires_at", detail));
+            }
+        }
         let minted: Minted = match self.write(caller).await? {
             Start::Resent(minted) => minted,
             Start::Fresh(mut write) => {

@@ -53,7 +53,12 @@ impl Engine {
         login: &str,
         change: UserChange,
     ) -> Result<User> {
-        self.server_admin(caller).await?;
+        let admin = self.server_admin(caller).await?;
+        if change.password.is_some() && admin.login_key == names::key(login) {
+            return Err(Error::forbidden(
+                "Change your own password in your profile, with the present one.",
+            ));
+        }
         Ok(self.change_user_for(caller, login, change).await?.into())
     }
 

@@ -13,7 +13,14 @@ const SIGN_IN: &str = "login=admin&password=correct+horse";
 
 async fn start() -> TestServer {
     let server = TestServer::start().await;
-    server.admin.patch("/users/admin", json!({ "password": PASSWORD })).await.ok();
+    server
+        .engine
+        .local("default")
+        .await
+        .unwrap()
+        .set_password("admin", PASSWORD.into())
+        .await
+        .unwrap();
     server
 }
 

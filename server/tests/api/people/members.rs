@@ -59,12 +59,32 @@ async fn of_two_admins_who_remove_each_other_one_stays() {
 }
 
 #[tokio::test]
-async fn coming_back_revives_no_token() {
+async fn coming_back_revives_no_token_and_no_grant() {
     let server = TestServer::start().await;
     let kim = server.user("kim", Role::Viewer).await;
+    let grants = json!([{ "kind": "user", "name": "kim" }]);
+    server
+        .admin
+        .post("/host-groups", json!({ "name": "office", "grants": grants }))
+        .await
+        .created();
+    server
+        .admin
+        .post("/vault", json!({ "name": "key", "kind": "aes", "grants": grants }))
+        .await
+        .created();
+    server.admin.send_bytes(Method::POST, "/robots", super::package("payer")).await.created();
+    server.admin.patch("/robots/payer", json!({ "publishers": grants })).await.ok();
     server.admin.delete("/members/kim").await.expect(204);
     set_role(&server.admin, "kim", "viewer").await.ok();
     kim.get("/me").await.refused("unauthenticated");
+    for path in ["/host-groups/office", "/vault/key"] {
+        assert_eq!(server.admin.get(path).await.ok()["grants"], json!([]));
+    }
+    assert_eq!(
+        server.admin.get("/robots/payer").await.ok()["publishers"],
+        json!([{ "kind": "user", "name": "admin" }])
+    );
     set_role(&server.admin, "nobody", "viewer").await.refused("not_found");
 }
 

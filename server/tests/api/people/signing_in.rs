@@ -93,6 +93,7 @@ async fn changing_ones_password_needs_the_present_one_and_is_safe_to_resend() {
         .post("/me/password", json!({ "current_password": "wrong", "password": "a new secret" }))
         .await;
     assert_eq!(wrong.refused("invalid")["field"], "current_password");
+    server.admin.patch("/users/ADMIN", json!({ "password": PASSWORD })).await.refused("forbidden");
     for _ in 0..2 {
         let change = json!({ "current_password": PASSWORD, "password": "a new secret" });
         kim.keyed("once").post("/me/password", change).await.expect(204);

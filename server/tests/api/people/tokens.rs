@@ -43,7 +43,16 @@ async fn a_token_expires() {
         .await
         .created();
     let brief = server.admin.with_token(issued["token"].as_str().unwrap());
-    brief.get("/me").await.ok();
+    for later in [None, Some(now + TimeDelta::hours(2))] {
+        brief
+            .post("/tokens", json!({ "name": "Longer", "expires_at": later }))
+            .await
+            .refused("invalid");
+    }
+    brief
+        .post("/tokens", json!({ "name": "Shorter", "expires_at": now + TimeDelta::minutes(30) }))
+        .await
+        .created();
     server.database.set_clock_ahead(Duration::from_secs(7200)).await;
     eventually(async || brief.get("/me").await.status, |status| *status == 401).await;
 }

@@ -1,7 +1,6 @@
 //! A workspace with one of everything in it, and every kind of caller.
 
 use std::collections::BTreeMap;
-use std::io::{Cursor, Write};
 
 use muster_model::access::Role;
 use muster_testing::{Api, TestServer};
@@ -30,13 +29,6 @@ pub struct World {
     ids: BTreeMap<&'static str, Value>,
 }
 
-fn package() -> Vec<u8> {
-    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    zip.start_file("robot.toml", zip::write::SimpleFileOptions::default()).unwrap();
-    write!(zip, "name = '{NAME}'\nversion = '1'\ncommand = ['true']").unwrap();
-    zip.finish().unwrap().into_inner()
-}
-
 impl World {
     pub async fn new() -> Self {
         // Its webhooks are disabled, and name the server itself.
@@ -62,7 +54,7 @@ impl World {
             .await
             .ok();
         admin.post("/locks/acquire", json!({ "name": NAME })).await.ok();
-        admin.send_bytes(Method::POST, "/robots", package()).await.created();
+        admin.send_bytes(Method::POST, "/robots", crate::people::package(NAME)).await.created();
         create("/vault", json!({ "name": NAME, "kind": "text", "value": NAME })).await;
         create("/host-groups", json!({ "name": NAME })).await;
         create("/service-accounts", json!({ "name": NAME, "role": "admin" })).await;
