@@ -68,10 +68,6 @@ impl Engine {
         let minted: Minted = match self.write(caller).await? {
             Start::Resent(minted) => minted,
             Start::Fresh(mut write) => {
-                let now = database::now(&write.tx).await?;
-                if expires_at.is_some_and(|end| end <= now) {
-                    return Err(Error::invalid("expires_at", "The expiry must be in the future."));
-                }
                 let minted = mint(&write, Bearer::User(owner), &name, expires_at).await?;
                 let after = json!({ "owner": owner_name, "expires_at": expires_at });
                 write.audit(Audit::new("token.created", name).after(&after));
