@@ -23,9 +23,9 @@ pub fn with_code(code: i32) -> ExitCode {
 }
 
 pub fn report(error: &anyhow::Error) -> ExitCode {
-    // Whoever read the output, such as `head`, has seen enough.
+    // Whoever read the output, such as `head`, has left. Shells report that so, and silently.
     if error.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
+        return ExitCode::from(141);
     }
     eprintln!("{error}");
     error.downcast_ref::<muster_model::Error>().map_or(1, |refusal| status(refusal.code)).into()

@@ -185,6 +185,11 @@ async fn hold_during(
 async fn run_to_its_end(command: &[String], fence: i64) -> std::io::Result<ExitStatus> {
     let stop = signals::stop_requested()?;
     let mut child = tokio::process::Command::new(&command[0]);
+    // The run that was opened only to hold the lock must not cost the command its caller's rights.
+    if let Some(token) = std::env::var_os(processes::CALLERS_TOKEN) {
+        child.env("MUSTER_TOKEN", token).env_remove("MUSTER_RUN_ID");
+        child.env_remove(processes::CALLERS_TOKEN);
+    }
     let mut child = child.args(&command[1..]).env("MUSTER_FENCE", fence.to_string()).spawn()?;
     if let Some(ended) = stop.run_until_cancelled(child.wait()).await {
         return ended;

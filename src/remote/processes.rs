@@ -13,6 +13,9 @@ use super::robots::local_inputs;
 use super::session::{Connection, Session};
 use crate::{exit, signals, values};
 
+/// Carries the caller's own token into a run, which inherits no variable that starts with MUSTER_.
+pub const CALLERS_TOKEN: &str = "_MUSTER_CALLERS_TOKEN";
+
 pub const AGENT_EXAMPLES: &str = "MUSTER_TOKEN is an agent key, which decides the host group.
 
 Example:
@@ -59,7 +62,7 @@ pub struct Exec {
     /// How long the run outlives this command's last sign of life [default: the server's lease]
     #[arg(long, value_name = "DURATION", value_parser = values::duration_ms)]
     lease: Option<i64>,
-    /// How much the run's log keeps
+    /// Given to the command as MUSTER_LOG_LEVEL
     #[arg(long, default_value_t, value_parser = values::word::<LogLevel>())]
     log_level: LogLevel,
     #[arg(required = true, trailing_var_arg = true)]
@@ -94,6 +97,16 @@ impl Exec {
 /// Repeats this very command inside an external run, which is named after `named_for`.
 pub async fn again_as_run(session: &Session, named_for: &[String]) -> Result<ExitCode> {
     let own = std::env::current_exe()?.to_string_lossy().into_owned();
+    if std::env::var_os(CALLERS_TOKEN).is_none() {
+        // A process with threads cannot safely set its own variables, so it starts over.
+        let mut again = std::process::Command::new(&own);
+        again.args(std::env::args_os().skip(1));
+        again.env(CALLERS_TOKEN, std::env::var("MUSTER_TOKEN")?);
+        #[cfg(unix)]
+        return Err(std::os::unix::process::CommandExt::exec(&mut again).into());
+        #[cfg(not(unix))]
+        return Ok(exit::like(again.status()?));
+    }
     let command = [own].into_iter().chain(std::env::args().skip(1)).collect();
     let run = NewExternalRun { name: name_of(named_for), ..NewExternalRun::default() };
     let queue = std::env::var("MUSTER_QUEUE").ok();

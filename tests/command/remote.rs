@@ -144,6 +144,8 @@ async fn lock_run_holds_its_lock_for_as_long_as_its_command_lives() {
     eventually(locks, |locks| locks["items"][0]["waiters"] != json!([])).await;
     assert_eq!(holder.end(Signal::SIGTERM).await.0, Some(128 + Signal::SIGTERM as i32));
     next.prints("next").await;
+    shell.run("muster lock run portal -- muster queue create 'as its caller'").await.ok();
+    shell.exec("muster lock run portal -- muster queue create 'as a run'").await.exits(5);
     shell.run("muster lock run portal -- sh -c 'exit 9'").await.exits(9);
     assert_eq!(shell.run("muster lock list --json").await.ok(), "[]");
 }
