@@ -124,8 +124,9 @@ mod console {
     fn compress(bytes: &[u8]) -> Result<Vec<(&'static str, Vec<u8>)>> {
         let mut brotli = brotli::CompressorWriter::new(Vec::new(), 4096, 11, 22);
         brotli.write_all(bytes)?;
-        let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
-        gzip.write_all(bytes)?;
-        Ok(vec![("br", brotli.into_inner()), ("gzip", gzip.finish()?)])
+        // Over plain HTTP browsers take only gzip, so it is worth the slowest packer.
+        let mut gzip = Vec::new();
+        zopfli::compress(zopfli::Options::default(), zopfli::Format::Gzip, bytes, &mut gzip)?;
+        Ok(vec![("br", brotli.into_inner()), ("gzip", gzip)])
     }
 }

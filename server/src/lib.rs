@@ -13,6 +13,8 @@ use axum::serve::ListenerExt;
 use muster_engine::Engine;
 use tokio::net::TcpListener;
 
+pub use api::uipath_paths;
+
 /// The routes that need no browser.
 pub fn api_router(engine: &Engine) -> Router {
     Router::new()

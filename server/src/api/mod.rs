@@ -25,6 +25,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
 use problem::{Answer, Problem};
+pub use uipath::uipath_paths;
 
 const PREFIX: &str = "/api/v1";
 

@@ -80,9 +80,9 @@ pub fn page(id: ItemId) -> AnyView {
                     ),
                 ]),
             };
-            let locks = Table::new("Locks", &[column("Lock"), wide("Owner")]).rows(move || {
-            [LockKind::Read, LockKind::Write].map(|kind| row![kind; [text(sentence(kind))], lock_cell(&data.read().item, kind)]).into()
-        });
+            let locks = Table::new("Locks", &[column("Lock"), wide("Owner")])
+                .empty("No locks", "")
+                .rows(move || lock_rows(&data.read().item));
             let attempts = Table::new(
                 "Attempts",
                 &[numbers("No."), column("Run"), column("Started"), wide("Outcome")],
@@ -133,6 +133,14 @@ pub fn page(id: ItemId) -> AnyView {
     )
 }
 
+/// A processed item is offered no lock, so a free one has nothing to show.
+fn lock_rows(item: &Item) -> Vec<Row> {
+    let locks = [(LockKind::Read, &item.read_lock), (LockKind::Write, &item.write_lock)];
+    let shown =
+        locks.into_iter().filter(|(_, lock)| lock.is_some() || item.status != Status::Processed);
+    shown.map(|(kind, _)| row![kind; [text(sentence(kind))], lock_cell(item, kind)]).collect()
+}
+
 fn details(item: &Item) -> Facts {
     vec![
         ("Id", text(item.id)),
@@ -156,7 +164,7 @@ fn attempt(attempt: &Attempt) -> Row {
         .late_result
         .as_ref()
         .map_or(Bit::Nothing, |late| line([badge(Tone::Warning, "Late result"), detail(late)]));
-    row![attempt.number; [text(attempt.number)], [actor(&attempt.run)], [moment(attempt.started_at)], [stack([end, late])]]
+    row![attempt.started_at.timestamp_micros(); [text(attempt.number).when(attempt.number > 0)], [actor(&attempt.run)], [moment(attempt.started_at)], [stack([end, late])]]
 }
 
 fn event((index, event): (usize, &Event)) -> Row {

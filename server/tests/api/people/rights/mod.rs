@@ -39,7 +39,11 @@ async fn call(world: &World, who: &Who, line: &Line) -> Seen {
             .header("authorization", format!("Bearer {}", who.token));
         return who.browser.send(request, &body).await;
     }
-    let request = Request::builder().method(line.method).uri(format!("/api/v1{target}"));
+    let uri = match target.strip_prefix("/uipath") {
+        Some(rest) => format!("/uipath/default/orchestrator_/odata{rest}"),
+        None => format!("/api/v1{target}"),
+    };
+    let request = Request::builder().method(line.method).uri(uri);
     who.browser.send(request.header("authorization", format!("Bearer {}", who.token)), &body).await
 }
 
@@ -93,6 +97,14 @@ async fn every_route_admits_those_in_its_table() {
         methods.as_object().unwrap().keys().map(route)
     });
     check_table(&world, include_str!("api.txt"), routes.collect()).await;
+}
+
+#[tokio::test]
+async fn every_uipath_route_admits_those_in_its_table() {
+    let method = |path: &str| if path.contains("UiPathODataSvc") { "POST" } else { "GET" };
+    let served =
+        muster_server::uipath_paths().map(|path| format!("{} /uipath{path}", method(path)));
+    check_table(&World::new().await, include_str!("uipath.txt"), served.into()).await;
 }
 
 #[tokio::test]

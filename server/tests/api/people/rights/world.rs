@@ -113,6 +113,7 @@ impl World {
             "{id}" => {
                 self.ids[pair[0].rsplit('-').next().unwrap().trim_end_matches('s')].to_string()
             }
+            "{item}" => format!("QueueItems({})", self.ids["item"]),
             "{name}" => NAME.to_owned(),
             "{login}" => "guest".to_owned(),
             "{kind}" => "read".to_owned(),
