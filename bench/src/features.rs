@@ -31,6 +31,7 @@ pub async fn run(stage: &Stage) -> Result<()> {
     logs(stage, &server).await?;
     clients(&server).await?;
     server.report_memory("after those", 300.0)?;
+    drop(server);
     waiters(&stage.server().await?).await
 }
 
@@ -178,7 +179,12 @@ async fn waiters(server: &Server) -> Result<()> {
         .fetch_one(&mut PgConnection::connect(&server.database).await?)
         .await?;
     figure("The server's database connections, with those waiters", &connections.to_string(), "");
-    work::fill(server, "idle", WAITERS).await?;
+    server
+        .post(
+            path!["queues", "idle", "items", "bulk"],
+            json!({ "items": vec![work::item(); WAITERS] }),
+        )
+        .await?;
     ensure!(
         waiting
             .join_all()

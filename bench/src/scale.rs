@@ -3,17 +3,17 @@
 use anyhow::{Context, Result, ensure};
 use muster_client::{Client, path};
 use muster_model::items::NewItem;
-use muster_model::search::{Claim, Sort};
-use muster_model::{DateTime, Json};
+use muster_model::search::{Claim, ItemQuery, Sort};
+use muster_model::{DateTime, Json, Page, Paging};
 use reqwest::header::{COOKIE, SET_COOKIE};
-use serde_json::{Value, json};
+use serde_json::json;
 use strum::VariantArray;
 
 use crate::report::{self, Target, time};
 use crate::stage::{PASSWORD, Server, Stage, execute};
 use crate::work::{self, Taken};
 
-const TIMES: usize = 41;
+const TIMES: usize = 21;
 /// So many waiting items are rare, in either database.
 const RARE: usize = 100;
 
@@ -96,24 +96,22 @@ async fn time_api(server: &Server, waiting: usize) -> Result<Vec<(String, f64)>>
         ));
     }
     let list = server.admin.get(path!["queues", "q", "items"]);
-    let mut cursor = Value::Null;
+    let mut deep = Paging::most();
     for _ in 0..waiting / 2_000 {
-        cursor = list
-            .clone()
-            .query(&json!({ "limit": 1_000, "cursor": cursor }))
-            .send::<Value>()
-            .await?["next"]
-            .take();
+        deep.cursor = list.clone().query(&deep).send::<Page<Json>>().await?.next;
     }
     for (name, request) in [
         ("A queue's counts", server.admin.get(path!["queues", "q"])),
         ("The first page of a list", list.clone()),
-        ("A deep page of a list", list.clone().query(&json!({ "cursor": cursor }))),
+        ("A deep page of a list", list.clone().query(&Paging { limit: None, ..deep })),
         (
             "A page of processed items, last changed first",
             list.clone().query(&json!({ "status": "processed", "sort": "updated_desc" })),
         ),
-        ("A search inside data that finds nothing", list.query(&json!({ "search": "needle" }))),
+        (
+            "A search inside data that finds nothing",
+            list.query(&ItemQuery { search: Some("needle".into()), ..ItemQuery::default() }),
+        ),
     ] {
         times.push((
             name.to_owned(),
