@@ -8,4 +8,5 @@ mod outages;
 mod processes;
 mod relay;
 mod runs;
+mod schedules;
 mod site;
