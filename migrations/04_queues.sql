@@ -37,6 +37,11 @@ CREATE INDEX ON grants (robot_id);
 
 CREATE SEQUENCE item_ids;
 
+CREATE FUNCTION new_item_ids(count integer) RETURNS bigint[] LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN ARRAY(SELECT nextval('item_ids') FROM generate_series(1, count));
+END $$;
+
 -- Written when an item is added, and again only if its data is edited.
 CREATE TABLE item_bodies (
     id bigint PRIMARY KEY,
@@ -97,6 +102,8 @@ CREATE TABLE items_abandoned PARTITION OF items FOR VALUES IN (6);
 DO $$
 DECLARE
     shelf text;
+    -- The rest, which is most items, are in order of age in the first index, and cost these nothing.
+    unusual text := $where$ priority <> 2 OR deadline < '10000-01-01 00:00Z' $where$;
 BEGIN
     FOREACH shelf IN ARRAY '{ready,locked,not_due,in_progress,processed,failed,abandoned}'::text[] LOOP
         EXECUTE format('ALTER TABLE items_%s ADD PRIMARY KEY (id)', shelf);
@@ -105,11 +112,13 @@ BEGIN
         ELSE
             EXECUTE format($index$
                 CREATE INDEX ON items_%1$s (queue_id, (~priority), deadline, created_at);
+                CREATE INDEX ON items_%1$s (queue_id, priority, created_at) WHERE %2$s;
+                CREATE INDEX ON items_%1$s (queue_id, (~priority), created_at) WHERE %2$s;
                 CREATE INDEX ON items_%1$s (queue_id, created_at);
                 CREATE INDEX ON items_%1$s (queue_id, updated_at);
                 CREATE INDEX ON items_%1$s (reference, queue_id) WHERE reference IS NOT NULL;
                 CREATE INDEX ON items_%1$s USING gin (tags) WITH (fastupdate = off) WHERE tags IS NOT NULL;
-            $index$, shelf);
+            $index$, shelf, unusual);
         END IF;
         IF shelf <> 'ready' THEN
             EXECUTE format($index$
@@ -126,6 +135,19 @@ BEGIN
         EXECUTE format('ALTER TABLE items_%s SET (vacuum_truncate = false)', shelf);
     END LOOP;
 END $$;
+
+-- Each tag of each ready item, in the default order. So a claim by tag finds its first items at
+-- once, however rare the tag is and however many others stand before them.
+CREATE TABLE ready_tags (
+    queue_id bigint NOT NULL,
+    deadline timestamptz NOT NULL,
+    created_at timestamptz NOT NULL,
+    id bigint NOT NULL,
+    -- `~priority`.
+    rank integer NOT NULL,
+    tag text COLLATE "C" NOT NULL
+) WITH (vacuum_truncate = false);
+CREATE INDEX ON ready_tags (queue_id, tag, rank, deadline, created_at);
 
 -- History, except what the rows above already tell: that an item was added, its open attempt,
 -- and a run's finishing it. So the usual life of an item writes nothing here.

@@ -30,7 +30,7 @@ BEGIN
     SELECT * INTO ledger FROM ledgers WHERE queue_id = queue ORDER BY at DESC LIMIT 1;
     SELECT revision INTO queue_revision FROM queues WHERE id = queue;
     IF ids_wanted > 0 THEN
-        new_ids := ARRAY(SELECT nextval('item_ids') FROM generate_series(1, ids_wanted));
+        new_ids := new_item_ids(ids_wanted);
     END IF;
     IF cardinality(run_ids) > 0 THEN
         SELECT array_agg(r.id), array_agg(r.id) FILTER (WHERE r.stop_requested_at IS NOT NULL),
@@ -46,4 +46,26 @@ BEGIN
         SELECT json_object_agg(key, json_build_object('fingerprint', fingerprint, 'answer', answer))
         INTO remembered FROM request_keys WHERE key = ANY (keys);
     END IF;
+END $$;
+
+-- For a turn that started from what the one before it left. Takes the queue's lock and returns the
+-- time, if all is as that turn assumed, and otherwise null. It does not wait for the lock, because
+-- whoever has it is changing the queue.
+CREATE FUNCTION resume_turn(
+    queue bigint, queue_revision bigint, ledger_at timestamptz, earliest timestamptz,
+    latest timestamptz, working_runs bigint[], new_keys text[]
+) RETURNS timestamptz LANGUAGE plpgsql AS $$
+DECLARE
+    now timestamptz := clock();
+BEGIN
+    IF now < earliest OR now >= latest OR NOT pg_try_advisory_xact_lock(2, queue::bit(32)::integer) THEN
+        RETURN NULL;
+    END IF;
+    RETURN (
+        SELECT now FROM queues WHERE id = queue AND revision = queue_revision
+        AND (SELECT at FROM ledgers WHERE queue_id = queue ORDER BY at DESC LIMIT 1) = ledger_at
+        AND NOT EXISTS (SELECT FROM request_keys WHERE key = ANY (new_keys))
+        -- A filter on the count, and not on the rows, keeps this a lookup by primary key.
+        AND (SELECT count(*) FILTER (WHERE ended_at IS NULL AND stop_requested_at IS NULL)
+             FROM runs WHERE id = ANY (working_runs)) = cardinality(working_runs));
 END $$;

@@ -1,20 +1,28 @@
+CREATE FUNCTION grants_to(person bigint, robot bigint) RETURNS TABLE (queues bigint[], entries bigint[])
+LANGUAGE sql STABLE AS $$
+    SELECT array_remove(coalesce(array_agg(queue_id), '{}'), NULL),
+           array_remove(coalesce(array_agg(vault_entry_id), '{}'), NULL)
+    FROM grants WHERE user_id = person OR robot_id = robot
+$$;
+
 -- Who a token stands for. The user is the token's own, or the opener of its external run.
 -- As a function it is planned once; planning this join takes ten times as long as running it.
 CREATE FUNCTION find_bearer(token_hash bytea) RETURNS TABLE (
     id bigint, workspace_id bigint, name text, host_group_id bigint, run_id bigint,
     run_name text, robot_id bigint, log_level text, run_ended boolean,
-    user_id bigint, full_name text, is_service boolean, role text
+    user_id bigint, full_name text, is_service boolean, role text, queues bigint[], entries bigint[]
 ) LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 BEGIN
     RETURN QUERY
     SELECT t.id, t.workspace_id, t.name, t.host_group_id, t.run_id,
            r.name, r.robot_id, r.log_level, r.ended_at IS NOT NULL,
-           u.id, u.full_name, u.service_of IS NOT NULL, m.role
+           u.id, u.full_name, u.service_of IS NOT NULL, m.role, g.queues, g.entries
     FROM tokens t
     LEFT JOIN runs r ON r.id = t.run_id
     LEFT JOIN users u ON u.id = coalesce(t.user_id, r.opened_by) AND NOT u.disabled
     LEFT JOIN members m ON m.workspace_id = t.workspace_id AND m.user_id = u.id
     JOIN tokens origin ON origin.hash = coalesce(r.opened_with, t.hash)
+    CROSS JOIN grants_to(u.id, r.robot_id) g
     WHERE t.hash = token_hash AND t.revoked_at IS NULL AND origin.revoked_at IS NULL
       AND coalesce(least(t.expires_at, origin.expires_at) > clock(), true);
 END $$;

@@ -8,6 +8,7 @@ mod report;
 mod scale;
 mod soak;
 mod stage;
+mod wire;
 mod work;
 
 use std::path::PathBuf;

@@ -47,11 +47,11 @@ async fn muster(stage: &Stage, load: Load, count: usize) -> Result<f64> {
 pub async fn run(stage: &Stage, rounds: usize, only: &str) -> Result<()> {
     let one_at_a_time = |separately| Load::Drain(Drain { workers: 32, batch: 1, separately });
     let loads = [
-        ("32 workers, one item at a time, claim then complete", one_at_a_time(true), 30_000, 2.0),
+        ("32 workers, one item at a time, claim then complete", one_at_a_time(true), 60_000, 2.0),
         (
             "32 workers, one item at a time, `complete` in the claim",
             one_at_a_time(false),
-            30_000,
+            60_000,
             3.0,
         ),
         (
@@ -60,7 +60,7 @@ pub async fn run(stage: &Stage, rounds: usize, only: &str) -> Result<()> {
             200_000,
             2.0,
         ),
-        ("32 producers, one item a call", Load::Add { producers: 32, batch: 1 }, 20_000, 5.0),
+        ("32 producers, one item a call", Load::Add { producers: 32, batch: 1 }, 30_000, 5.0),
         ("Adding, 1,000 a call", Load::Add { producers: 4, batch: 1_000 }, 200_000, 2.0),
     ];
     for (name, load, count, target) in loads.into_iter().filter(|(name, ..)| name.contains(only)) {

@@ -28,7 +28,7 @@ pub async fn run(stage: &Stage, seconds: u64) -> Result<()> {
         }
         let how = Drain { workers: 32, batch: 1, separately: false };
         let (runs, taken, start) =
-            (server.runs(how.workers).await?, RefCell::new([0; TENTHS]), Instant::now());
+            (server.workers(how.workers).await?, RefCell::new([0; TENTHS]), Instant::now());
         let tenth = || (start.elapsed().as_secs_f64() / seconds as f64 * TENTHS as f64) as usize;
         let note = |items: &[Held]| {
             taken.borrow_mut().get_mut(tenth()).map(|count| *count += items.len()).is_some()
@@ -54,7 +54,7 @@ pub async fn run(stage: &Stage, seconds: u64) -> Result<()> {
         };
         tokio::try_join!(
             top_up,
-            try_join_all(runs.iter().map(|run| work::work(run, "q", how, note)))
+            try_join_all(runs.into_iter().map(|run| work::work(run, "q", how, note)))
         )?;
         let taken = taken.into_inner();
         ensure!(

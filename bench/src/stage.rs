@@ -7,11 +7,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use futures::future::try_join_all;
 use muster_client::{Client, path};
 use muster_local_postgres::LocalPostgres;
 use serde_json::{Value, json};
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tempfile::TempDir;
+
+use crate::wire::Wire;
 
 pub const PASSWORD: &str = "only for the benchmark";
 
@@ -131,14 +134,29 @@ impl Server {
 
     /// Opens an external run, and calls as it.
     pub async fn run(&self) -> Result<Client> {
+        Ok(self.admin.with_token(self.run_token().await?.into()))
+    }
+
+    /// Connections for a load, each as the admin.
+    pub async fn producers(&self, count: usize) -> Result<Vec<Wire>> {
+        try_join_all((0..count).map(|_| Wire::connect(self.admin.url(), &self.token))).await
+    }
+
+    /// Connections for a load, each as a run of its own.
+    pub async fn workers(&self, count: usize) -> Result<Vec<Wire>> {
+        let worker = async || Wire::connect(self.admin.url(), &self.run_token().await?).await;
+        try_join_all((0..count).map(|_| worker())).await
+    }
+
+    async fn run_token(&self) -> Result<String> {
         let run = self
             .post(path!["runs", "external"], json!({ "name": "worker", "lease_ms": 3_600_000 }))
             .await?;
-        Ok(self.admin.with_token(run["token"].as_str().context("no token")?.into()))
+        Ok(run["token"].as_str().context("no token")?.to_owned())
     }
 
     pub async fn runs(&self, count: usize) -> Result<Vec<Client>> {
-        futures::future::try_join_all((0..count).map(|_| self.run())).await
+        try_join_all((0..count).map(|_| self.run())).await
     }
 
     pub async fn count(&self, queue: &str, status: &str) -> Result<usize> {

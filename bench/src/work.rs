@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use futures::future::try_join_all;
-use muster_client::{Client, path};
 use muster_model::items::{BulkAdd, NewItem};
 use muster_model::search::{Claim, Completion};
 use muster_model::{ItemId, Json};
@@ -15,6 +14,7 @@ use serde_json::json;
 
 use crate::report::ms_since;
 use crate::stage::Server;
+use crate::wire::Wire;
 
 /// 200 bytes of JSON, the same as the peers get.
 pub static DATA: LazyLock<Json> =
@@ -50,26 +50,23 @@ pub async fn add(
     (producers, batch): (usize, usize),
     make: impl Fn(usize) -> NewItem,
 ) -> Result<f64> {
-    let (before, next, start) = (server.count(queue, "new").await?, Cell::new(0), Instant::now());
-    let produce = async || {
+    let (before, next) = (server.count(queue, "new").await?, Cell::new(0));
+    let path = format!("/queues/{queue}/items{}", if batch == 1 { "" } else { "/bulk" });
+    let produce = async |mut wire: Wire| {
         while let first = next.replace(next.get() + batch)
             && first < count
         {
-            let request = match batch {
-                1 => server.admin.post(path!["queues", queue, "items"]).json(&make(first)),
-                _ => {
-                    let items = (first..count.min(first + batch)).map(&make).collect();
-                    server
-                        .admin
-                        .post(path!["queues", queue, "items", "bulk"])
-                        .json(&BulkAdd { items, ..BulkAdd::default() })
-                }
-            };
-            request.done().await?;
+            if batch == 1 {
+                wire.post(&path, &make(first)).await?;
+            } else {
+                let items = (first..count.min(first + batch)).map(&make).collect();
+                wire.post(&path, &BulkAdd { items, ..BulkAdd::default() }).await?;
+            }
         }
         anyhow::Ok(())
     };
-    try_join_all((0..producers).map(|_| produce())).await?;
+    let (producers, start) = (server.producers(producers).await?, Instant::now());
+    try_join_all(producers.into_iter().map(produce)).await?;
     let rate = count as f64 / start.elapsed().as_secs_f64();
     ensure!(server.count(queue, "new").await? == before + count, "the count of items is wrong");
     Ok(rate)
@@ -89,14 +86,15 @@ pub struct Drain {
 
 /// Works until the queue is empty or `on_taken` says to stop.
 pub async fn work(
-    run: &Client,
+    mut run: Wire,
     queue: &str,
     how: Drain,
     mut on_taken: impl FnMut(&[Held]) -> bool,
 ) -> Result<()> {
     let mut claim = Claim { count: Some(how.batch), ..Claim::default() };
+    let path = format!("/queues/{queue}/claim");
     loop {
-        let Taken { items } = run.post(path!["queues", queue, "claim"]).json(&claim).send().await?;
+        let Taken { items } = serde_json::from_slice(run.post(&path, &claim).await?)?;
         ensure!(items.iter().all(|held| held.data == *DATA), "an item's data changed");
         if !on_taken(&items) {
             return Ok(());
@@ -104,10 +102,7 @@ pub async fn work(
         claim.complete = items.iter().map(Held::completion).collect();
         if how.separately {
             for Completion { id, attempt, .. } in claim.complete.drain(..) {
-                run.post(path!["items", id, "complete"])
-                    .json(&json!({ "attempt": attempt }))
-                    .done()
-                    .await?;
+                run.post(&format!("/items/{id}/complete"), &json!({ "attempt": attempt })).await?;
             }
         }
     }
@@ -117,13 +112,14 @@ pub async fn work(
 pub async fn drain(server: &Server, queue: &str, how: Drain) -> Result<f64> {
     let (count, before) =
         (server.count(queue, "ready").await?, server.count(queue, "processed").await?);
-    let (runs, seen) = (server.runs(how.workers).await?, RefCell::new(Vec::with_capacity(count)));
+    let (runs, seen) =
+        (server.workers(how.workers).await?, RefCell::new(Vec::with_capacity(count)));
     let note = |items: &[Held]| {
         seen.borrow_mut().extend(items.iter().map(|held| held.id));
         !items.is_empty()
     };
     let start = Instant::now();
-    try_join_all(runs.iter().map(|run| work(run, queue, how, note))).await?;
+    try_join_all(runs.into_iter().map(|run| work(run, queue, how, note))).await?;
     let rate = count as f64 / start.elapsed().as_secs_f64();
     let mut seen = seen.into_inner();
     seen.sort();
@@ -140,19 +136,21 @@ pub async fn drain(server: &Server, queue: &str, how: Drain) -> Result<f64> {
 
 /// Milliseconds from the start of each add until a waiting worker holds the item.
 pub async fn latencies(server: &Server, samples: usize) -> Result<Vec<f64>> {
-    let run = server.run().await?;
+    let (mut worker, mut producer) =
+        (server.workers(1).await?.remove(0), server.producers(1).await?.remove(0));
     let mut claim = Claim { timeout_ms: Some(10_000), ..Claim::default() };
     let mut latencies = Vec::new();
     for _ in 0..samples {
         let start = Cell::new(Instant::now());
         let wait = async {
-            let taken: Taken = run.post(path!["queues", "q", "claim"]).json(&claim).send().await?;
+            let taken: Taken =
+                serde_json::from_slice(worker.post("/queues/q/claim", &claim).await?)?;
             anyhow::Ok((taken, ms_since(start.get())))
         };
         let add = async {
             tokio::time::sleep(Duration::from_millis(5)).await;
             start.set(Instant::now());
-            Ok(server.admin.post(path!["queues", "q", "items"]).json(&item()).done().await?)
+            producer.post("/queues/q/items", &item()).await.map(drop)
         };
         let ((taken, latency), ()) = tokio::try_join!(wait, add)?;
         ensure!(taken.items.len() == 1, "the waiter got nothing");

@@ -10,9 +10,8 @@ use sea_orm::{
 use sea_orm_migration::{MigrationName, MigrationTrait, MigratorTrait, SchemaManager};
 use secrecy::{ExposeSecret, SecretString};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{ConnectOptions, Connection};
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgPool};
 
-const CONNECTIONS: u32 = 16;
 const PATIENCE: Duration = Duration::from_secs(10);
 const OLDEST_POSTGRES: u32 = 15;
 
@@ -25,6 +24,23 @@ const SESSION_SETTINGS: &str = "
     SET idle_in_transaction_session_timeout = '30s';
     SET client_min_messages = warning;
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+
+/// A turn's statements are planned once, each onto the index that was made for it. `open_turn`
+/// sets the same for a turn on another connection.
+const TURN_SETTINGS: &str = "
+    SET plan_cache_mode = force_generic_plan;
+    SET enable_seqscan = off;
+    SET enable_bitmapscan = off;
+    SET enable_sort = off";
+
+/// Separate, so that one kind of work cannot take every connection from another.
+pub(crate) struct Pools {
+    pub general: DatabaseConnection,
+    /// For the queues' lanes.
+    pub turns: PgPool,
+    /// For knowing callers and renewing leases: short statements that wait for no queue.
+    pub vital: DatabaseConnection,
+}
 
 /// Why an engine could not start. Each reads as one sentence.
 #[derive(Debug, thiserror::Error)]
@@ -47,7 +63,7 @@ impl From<DbErr> for StartError {
     }
 }
 
-pub(crate) async fn open(url: &SecretString) -> Result<DatabaseConnection, StartError> {
+pub(crate) async fn open(url: &SecretString) -> Result<Pools, StartError> {
     let url = url.expose_secret();
     if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
         return Err(StartError::Url);
@@ -55,8 +71,18 @@ pub(crate) async fn open(url: &SecretString) -> Result<DatabaseConnection, Start
     let options: PgConnectOptions = url.parse().map_err(|_| StartError::Url)?;
     let options = options.application_name("muster").disable_statement_logging();
     check_server(&options).await?;
-    let pool = PgPoolOptions::new()
-        .max_connections(CONNECTIONS)
+    let general = DatabaseConnection::from(pool(&options, 12, &[SESSION_SETTINGS]));
+    migrate(&general).await?;
+    Ok(Pools {
+        general,
+        turns: pool(&options, 8, &[SESSION_SETTINGS, TURN_SETTINGS]),
+        vital: pool(&options, 4, &[SESSION_SETTINGS]).into(),
+    })
+}
+
+fn pool(options: &PgConnectOptions, size: u32, settings: &'static [&'static str]) -> PgPool {
+    PgPoolOptions::new()
+        .max_connections(size)
         .acquire_timeout(PATIENCE)
         // A ping is a whole round trip, so only connections that have lain idle get one.
         .test_before_acquire(false)
@@ -68,15 +94,12 @@ pub(crate) async fn open(url: &SecretString) -> Result<DatabaseConnection, Start
                 Ok(true)
             })
         })
-        .after_connect(|connection, _| {
-            Box::pin(
-                async move { sqlx::raw_sql(SESSION_SETTINGS).execute(connection).await.map(drop) },
-            )
+        .after_connect(move |connection, _| {
+            Box::pin(async move {
+                sqlx::raw_sql(AssertSqlSafe(settings.join(";"))).execute(connection).await.map(drop)
+            })
         })
-        .connect_lazy_with(options);
-    let db = DatabaseConnection::from(pool);
-    migrate(&db).await?;
-    Ok(db)
+        .connect_lazy_with(options.clone())
 }
 
 /// Connects once without the pool, which would retry in silence and then report only a timeout.
@@ -167,7 +190,7 @@ impl MigrationTrait for SqlFile {
 #[derive(Clone, Copy)]
 pub(crate) enum Mutex {
     Migration = 1,
-    /// `open_turn`, in the migrations, names this number too.
+    /// `open_turn` and `resume_turn`, in the migrations, name this number too.
     Queue = 2,
     RequestKey = 3,
     NamedLock = 4,

@@ -9,7 +9,7 @@ use secrecy::SecretString;
 use tokio_util::sync::CancellationToken;
 
 use crate::access::Identities;
-use crate::database::{self, StartError};
+use crate::database::{self, Pools, StartError};
 use crate::locks::Waiting;
 use crate::notices::Hub;
 use crate::queues::{Directory, Lanes};
@@ -48,6 +48,8 @@ pub struct Engine {
 
 pub(crate) struct Shared {
     pub settings: Settings,
+    pub turns: sqlx::PgPool,
+    pub vital: DatabaseConnection,
     pub hub: Hub,
     pub identities: Identities,
     pub directory: Directory,
@@ -61,11 +63,13 @@ pub(crate) struct Shared {
 impl Engine {
     /// Connects, migrates, and starts to exchange notices with other servers.
     pub async fn start(settings: Settings) -> Result<Self, StartError> {
-        let db = database::open(&settings.database_url).await?;
+        let Pools { general: db, turns, vital } = database::open(&settings.database_url).await?;
         let closed = CancellationToken::new();
         let hub = Hub::start(&db, settings.look_again_every, closed.clone());
         let shared = Shared {
             settings,
+            turns,
+            vital,
             hub,
             identities: Identities::default(),
             directory: Directory::default(),
@@ -108,6 +112,8 @@ impl Engine {
     pub async fn close(&self) {
         self.stop_waiting();
         self.shared.closed.cancel();
-        self.db.get_postgres_connection_pool().close().await;
+        let [general, vital] =
+            [&self.db, &self.shared.vital].map(DatabaseConnection::get_postgres_connection_pool);
+        tokio::join!(general.close(), vital.close(), self.shared.turns.close());
     }
 }

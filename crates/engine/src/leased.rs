@@ -5,6 +5,8 @@
 //! no server acts on the old facts, whether or not it heard a notice.
 
 use std::hash::Hash;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use muster_model::Result;
@@ -12,13 +14,13 @@ use quick_cache::sync::Cache;
 
 pub(crate) const LEASE: Duration = Duration::from_millis(200);
 
-pub(crate) struct Leased<K, V>(Cache<K, Entry<V>>);
+pub(crate) struct Leased<K, V>(Cache<K, Arc<Entry<V>>>);
 
-#[derive(Clone)]
 struct Entry<V> {
     value: V,
     asked_at: Instant,
     generation: u64,
+    is_being_renewed: AtomicBool,
 }
 
 impl<K: Eq + Hash + Clone, V: Clone> Default for Leased<K, V> {
@@ -28,23 +30,27 @@ impl<K: Eq + Hash + Clone, V: Clone> Default for Leased<K, V> {
 }
 
 impl<K: Eq + Hash + Clone, V: Clone> Leased<K, V> {
-    /// An entry from an earlier `generation` is looked up again, however young.
-    pub async fn get(
+    /// An entry from an earlier `generation` does not count, however young. Once in an entry's
+    /// second half, `renew` is called, so that a steady caller never waits for a lookup.
+    pub fn get(&self, key: &K, generation: u64, renew: impl FnOnce()) -> Option<V> {
+        let entry = self.0.get(key).filter(|entry| entry.generation == generation)?;
+        let age = Some(entry.asked_at.elapsed()).filter(|&age| age < LEASE)?;
+        if age > LEASE / 2 && !entry.is_being_renewed.swap(true, Ordering::Relaxed) {
+            renew();
+        }
+        Some(entry.value.clone())
+    }
+
+    pub async fn fill(
         &self,
         key: K,
         generation: u64,
         look_up: impl Future<Output = Result<V>>,
     ) -> Result<V> {
-        let known = self.0.get(&key);
-        if let Some(entry) =
-            known.filter(|entry| entry.generation == generation && entry.asked_at.elapsed() < LEASE)
-        {
-            return Ok(entry.value);
-        }
-        let asked_at = Instant::now();
-        // Boxed, so that the common path above does not carry the lookup's state.
-        let value = Box::pin(look_up).await?;
-        self.0.insert(key, Entry { value: value.clone(), asked_at, generation });
+        let (asked_at, is_being_renewed) = (Instant::now(), AtomicBool::new(false));
+        let value = look_up.await?;
+        let entry = Entry { value: value.clone(), asked_at, generation, is_being_renewed };
+        self.0.insert(key, Arc::new(entry));
         Ok(value)
     }
 }

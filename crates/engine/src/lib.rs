@@ -20,6 +20,7 @@ pub mod robots;
 pub mod runs;
 pub mod schedules;
 mod tables;
+mod transaction;
 mod vault;
 mod write;
 

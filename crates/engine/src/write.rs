@@ -5,9 +5,7 @@ use std::collections::HashSet;
 use muster_model::access::{Actor, ActorKind};
 use muster_model::notices::{Notice, Topic};
 use muster_model::{Error, Result, WorkspaceId};
-use sea_orm::{
-    ActiveValue::Set, ConnectionTrait, DatabaseTransaction, EntityTrait, TransactionTrait,
-};
+use sea_orm::{ActiveValue::Set, ConnectionTrait, EntityTrait};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -16,6 +14,7 @@ use crate::database::Mutex;
 use crate::leased::LEASE;
 use crate::request_keys::RequestKey;
 use crate::tables::audit_entries;
+use crate::transaction::Transaction;
 use crate::{Caller, Engine};
 
 /// An open transaction. Dropping it changes nothing.
@@ -23,7 +22,7 @@ use crate::{Caller, Engine};
 /// While one is open, read through its `tx` and never through the pool: enough requests that each
 /// held one connection and wanted a second would block each other.
 pub(crate) struct Write {
-    pub tx: DatabaseTransaction,
+    pub tx: Transaction,
     pub workspace: WorkspaceId,
     pub actor: Actor,
     pub engine: Engine,
@@ -90,20 +89,29 @@ impl Engine {
     }
 
     pub(crate) async fn write_as(&self, workspace: WorkspaceId, actor: Actor) -> Result<Write> {
-        Ok(Write {
-            tx: self.db.begin().await?,
-            workspace,
-            actor,
-            engine: self.clone(),
-            request: None,
-            topics: HashSet::new(),
-            serves_waiters: false,
-            entries: Vec::new(),
-        })
+        let tx = Transaction::begin(self.db.get_postgres_connection_pool()).await?;
+        Ok(Write::new(self, tx, workspace, actor))
     }
 }
 
 impl Write {
+    pub fn new(engine: &Engine, tx: Transaction, workspace: WorkspaceId, actor: Actor) -> Self {
+        Self {
+            tx,
+            workspace,
+            actor,
+            engine: engine.clone(),
+            request: None,
+            topics: HashSet::new(),
+            serves_waiters: false,
+            entries: Vec::new(),
+        }
+    }
+
+    pub fn is_audited(&self) -> bool {
+        !self.entries.is_empty()
+    }
+
     pub fn notify(&mut self, topic: Topic) {
         self.topics.insert(topic);
     }
@@ -153,15 +161,19 @@ impl Write {
                 .await?;
         }
         let changes_access = topics.contains(&Topic::Access);
-        // A task of its own, so that a caller who leaves during the commit loses no notice.
-        let commit = tokio::spawn(async move {
+        let commit = async move {
             let committed = tx.commit().await;
             for topic in topics {
                 engine.shared.hub.publish_as(Notice { workspace, topic }, !serves_waiters);
             }
             committed
-        });
-        commit.await.map_err(Error::internal)??;
+        };
+        // A task of its own, so that a caller who leaves during the commit loses no notice. A lane
+        // never leaves.
+        match serves_waiters {
+            true => commit.await?,
+            false => tokio::spawn(commit).await.map_err(Error::internal)??,
+        }
         if changes_access {
             tokio::time::sleep(LEASE).await;
         }

@@ -138,12 +138,17 @@ mod causes {
             tracing::error!(%cause, "A request failed unexpectedly");
             Self::new(Code::Internal, "Something went wrong on the server. Its log has the cause.")
         }
+
+        fn overtaken() -> Self {
+            Self::new(Code::Busy, "Another change was in the way. Try again.")
+        }
     }
 
     impl From<DbErr> for Error {
         fn from(error: DbErr) -> Self {
             let cause = match &error {
                 DbErr::Conn(_) | DbErr::ConnectionAcquire(_) => return Self::unavailable(),
+                DbErr::RecordNotUpdated => return Self::overtaken(),
                 DbErr::Exec(RuntimeErr::SqlxError(cause))
                 | DbErr::Query(RuntimeErr::SqlxError(cause)) => cause,
                 _ => return Self::internal(error),
@@ -167,9 +172,7 @@ mod causes {
                     Code::Conflict,
                     "Someone changed this at the same moment. Look again, then retry.",
                 ),
-                ("55P03", _) | (_, Some("40")) => {
-                    Self::new(Code::Busy, "Another change was in the way. Try again.")
-                }
+                ("55P03", _) | (_, Some("40")) => Self::overtaken(),
                 ("25006" | "25P03", _) | (_, Some("08" | "53" | "57")) => {
                     tracing::warn!(cause = %error, "The database refused a statement");
                     Self::unavailable()

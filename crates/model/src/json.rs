@@ -50,6 +50,10 @@ impl Json {
 
     // Parsing would do, but it refuses numbers such as 1e999, which must pass unchanged.
     fn nests_deeper_than(&self, most: usize) -> bool {
+        // Counting is many times quicker than following the strings, and nearly always enough.
+        if self.as_str().bytes().filter(|byte| matches!(byte, b'[' | b'{')).count() <= most {
+            return false;
+        }
         let (mut depth, mut in_string) = (0, false);
         let mut bytes = self.as_str().bytes();
         while let Some(byte) = bytes.next() {

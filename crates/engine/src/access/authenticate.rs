@@ -34,11 +34,13 @@ struct Bearer {
     full_name: Option<String>,
     is_service: bool,
     role: Option<Role>,
+    #[sea_orm(nested)]
+    grants: Grants,
 }
 
 impl Bearer {
     /// None if the user behind it is disabled or no longer a member.
-    fn identity(self, hash: [u8; 32], grants: Grants) -> Option<Identity> {
+    fn identity(self, hash: [u8; 32]) -> Option<Identity> {
         let grantee = match (self.user_id, self.is_service) {
             (Some(user), true) => Some(Grantable::ServiceAccount(user)),
             (Some(user), false) => Some(Grantable::Person(user)),
@@ -68,7 +70,7 @@ impl Bearer {
             actor: Actor { kind, id, name },
             standing,
             grantee,
-            grants,
+            grants: self.grants,
             log_level: self.log_level.filter(|_| self.robot_id.is_some()),
             host_group: self.host_group_id,
             run_ended: self.run_ended,
@@ -76,19 +78,9 @@ impl Bearer {
     }
 }
 
-async fn grants(
-    db: &impl ConnectionTrait,
-    user: Option<UserId>,
-    robot: Option<RobotId>,
-) -> Result<Grants> {
-    let select = "
-        SELECT array_remove(coalesce(array_agg(queue_id), '{}'), NULL) AS queues,
-               array_remove(coalesce(array_agg(vault_entry_id), '{}'), NULL) AS entries
-        FROM grants WHERE user_id = $1 OR robot_id = $2";
-    Ok(Grants::from_query_result(
-        &one_row(db, sql(select, [user.into(), robot.into()])).await?,
-        "",
-    )?)
+async fn grants(db: &impl ConnectionTrait, user: UserId) -> Result<Grants> {
+    let found = one_row(db, sql("SELECT * FROM grants_to($1, NULL)", [user.into()])).await?;
+    Ok(Grants::from_query_result(&found, "")?)
 }
 
 async fn member(
@@ -109,7 +101,7 @@ async fn member(
         actor: Actor { kind: ActorKind::User, id: id.0, name: user.full_name },
         standing: Standing::Person(member.role),
         grantee: Some(Grantable::Person(id)),
-        grants: grants(db, Some(id), None).await?,
+        grants: grants(db, id).await?,
         log_level: None,
         host_group: None,
         run_ended: false,
@@ -119,7 +111,10 @@ async fn member(
 impl Engine {
     /// An ended run still authenticates, so that its late result can be noted. It may do nothing.
     pub async fn authenticate(&self, token: &str) -> Result<Caller> {
-        Ok(Caller { identity: self.bearer_of(&self.db, tokens::hash(token)).await?, request: None })
+        Ok(Caller {
+            identity: self.bearer_of(&self.shared.vital, tokens::hash(token)).await?,
+            request: None,
+        })
     }
 
     /// A signed-in user, in the workspace of that name. To others than its members it does not exist.
@@ -166,6 +161,22 @@ impl Engine {
     }
 
     async fn bearer_of(&self, db: &impl ConnectionTrait, hash: [u8; 32]) -> Result<Arc<Identity>> {
+        let renew = || {
+            let engine = self.clone();
+            tokio::spawn(async move { engine.look_up_bearer(&engine.shared.vital, hash).await });
+        };
+        match self.shared.identities.0.get(&hash, self.shared.hub.access_generation(), renew) {
+            Some(identity) => Ok(identity),
+            // Boxed, so that the common path does not carry the lookup's state.
+            None => Box::pin(self.look_up_bearer(db, hash)).await,
+        }
+    }
+
+    async fn look_up_bearer(
+        &self,
+        db: &impl ConnectionTrait,
+        hash: [u8; 32],
+    ) -> Result<Arc<Identity>> {
         let unknown = || {
             Error::new(
                 Code::Unauthenticated,
@@ -175,10 +186,8 @@ impl Engine {
         let look_up = async {
             let bearer =
                 Bearer::find_by_statement(sql(FIND_BEARER, [hash.to_vec().into()])).one(db).await?;
-            let bearer = bearer.ok_or_else(unknown)?;
-            let grants = grants(db, bearer.user_id, bearer.robot_id).await?;
-            bearer.identity(hash, grants).map(Arc::new).ok_or_else(unknown)
+            bearer.and_then(|bearer| bearer.identity(hash)).map(Arc::new).ok_or_else(unknown)
         };
-        self.shared.identities.0.get(hash, self.shared.hub.access_generation(), look_up).await
+        self.shared.identities.0.fill(hash, self.shared.hub.access_generation(), look_up).await
     }
 }

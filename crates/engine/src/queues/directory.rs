@@ -123,13 +123,18 @@ pub(super) async fn named_queue(
 
 impl Engine {
     pub(super) async fn queue_id(&self, caller: &Caller, name: &str) -> Result<QueueId> {
-        let look_up = async { Ok(named_queue(&self.db, caller, name).await?.id) };
+        let key = (caller.workspace(), name.to_owned());
+        let renew = || drop(tokio::spawn(self.clone().look_up_queue(caller.clone(), key.clone())));
+        match self.shared.directory.names.get(&key, self.shared.hub.access_generation(), renew) {
+            Some(id) => Ok(id),
+            None => Box::pin(self.clone().look_up_queue(caller.clone(), key)).await,
+        }
+    }
+
+    async fn look_up_queue(self, caller: Caller, key: (WorkspaceId, String)) -> Result<QueueId> {
+        let look_up = async { Ok(named_queue(&self.shared.vital, &caller, &key.1).await?.id) };
         let generation = self.shared.hub.access_generation();
-        self.shared
-            .directory
-            .names
-            .get((caller.workspace(), name.to_owned()), generation, look_up)
-            .await
+        self.shared.directory.names.fill(key.clone(), generation, look_up).await
     }
 
     /// The queue that the item is in, if that is in the caller's workspace.

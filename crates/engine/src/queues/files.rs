@@ -83,7 +83,7 @@ impl Engine {
 }
 
 pub(super) async fn names(turn: &mut Turn<'_>, id: ItemId) -> Result<Vec<String>> {
-    turn.flush_all().await?;
+    turn.flush().await?;
     Ok(list(&turn.write.tx, id).await?.into_iter().map(|file| file.name).collect())
 }
 

@@ -8,6 +8,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use muster_model::access::Actor;
 use muster_model::notices::Topic;
 use muster_model::{Code, Error, QueueId, Result, RunId, Wait, WorkspaceId};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
@@ -15,10 +16,17 @@ use tokio::time::{Instant, sleep_until};
 
 use super::job::{Doubt, Job, Outcome, Request};
 use super::rules::add::Add;
-use super::serve::serve;
+use super::serve::{Draft, serve};
+use super::store::Memory;
+use crate::transaction::{Connection, Transaction};
+use crate::write::Write;
 use crate::{Caller, Engine};
 
 const IDLE: Duration = Duration::from_secs(60);
+/// After this long without a turn it gives back its connection, and after ten times as long its rows.
+const LULL: Duration = Duration::from_millis(50);
+/// For this long after another server's turn came between its own, its turns take the lock first.
+const WARINESS: Duration = Duration::from_millis(100);
 /// Past this [`Job::weight`] no more jobs join a turn.
 const TURN_WEIGHT: usize = 8 << 20;
 
@@ -89,6 +97,9 @@ impl Engine {
                     workspace: caller.workspace(),
                     queue,
                     jobs: Vec::new(),
+                    memory: None,
+                    connection: None,
+                    wary_until: Instant::now(),
                 };
                 tokio::spawn(lane.run(messages));
                 inboxes.insert(queue, inbox);
@@ -106,6 +117,11 @@ struct Lane {
     queue: QueueId,
     /// In order of arrival. Between turns, only waiters.
     jobs: Vec<Job>,
+    /// What its last turn left.
+    memory: Option<Memory>,
+    /// Kept while it is busy, because giving one back to the pool costs a round trip.
+    connection: Option<Connection>,
+    wary_until: Instant,
 }
 
 impl Lane {
@@ -113,10 +129,18 @@ impl Lane {
         let mut busy_at = Instant::now();
         loop {
             let deadline = self.jobs.iter().filter_map(|job| job.deadline).min();
+            let has_rows = self.memory.as_ref().is_some_and(Memory::has_rows);
+            let lull = if self.connection.is_some() { LULL } else { LULL * 10 };
             let first = tokio::select! {
                 biased;
                 message = messages.recv() => message,
                 () = self.engine.stopping(), if !self.jobs.is_empty() => None,
+                () = sleep_until(busy_at + lull), if self.connection.is_some() || has_rows => {
+                    if self.connection.take().is_none() {
+                        self.memory.iter_mut().for_each(Memory::forget_rows);
+                    }
+                    continue;
+                }
                 () = sleep_until(deadline.unwrap_or(busy_at + IDLE)) => None,
             };
             if first.is_none() && self.jobs.is_empty() {
@@ -157,7 +181,10 @@ impl Lane {
                 self.jobs.push(job);
                 true
             }
-            Message::Look => true,
+            Message::Look => {
+                self.memory = None;
+                true
+            }
             Message::Doubt(doubt, runs) => {
                 let concerned = |job: &&mut Job| {
                     runs.as_ref()
@@ -195,19 +222,50 @@ impl Lane {
 
     /// Answers the jobs that are done and parks the rest, or hands them all back.
     async fn try_turn(&mut self, jobs: Vec<Job>) -> Result<(), (Vec<Job>, Error)> {
-        let drafts = match serve(&self.engine, self.workspace, self.queue, &jobs).await {
+        let drafts = match self.serve(&jobs).await {
             Ok(drafts) => drafts,
             Err(error) => return Err((jobs, error)),
         };
+        let mut answered = Vec::new();
         for (job, draft) in jobs.into_iter().zip(drafts) {
             match draft.answer {
-                Some(answer) => job.answer(answer),
+                Some(answer) => answered.push((job, answer)),
                 None => {
                     self.jobs.push(Job { parked: Some(draft.refused), doubt: Doubt::None, ..job })
                 }
             }
         }
+        // A task of its own, which runs once the next turn is with Postgres, so that both work.
+        tokio::spawn(async { answered.into_iter().for_each(|(job, answer)| job.answer(answer)) });
         Ok(())
+    }
+
+    /// Starts from memory if it can, and afresh if that proves wrong.
+    async fn serve(&mut self, jobs: &[Job]) -> Result<Vec<Draft>> {
+        if let Some(memory) = self.memory.take().filter(|_| self.wary_until <= Instant::now()) {
+            match self.serve_from(Some(memory), jobs).await {
+                Err(error) if error.code != Code::Unavailable => {
+                    self.wary_until = Instant::now() + WARINESS;
+                }
+                served => return served,
+            }
+        }
+        self.serve_from(None, jobs).await
+    }
+
+    async fn serve_from(&mut self, memory: Option<Memory>, jobs: &[Job]) -> Result<Vec<Draft>> {
+        let pool = &self.engine.shared.turns;
+        let tx = Transaction::deferred(pool, self.connection.take());
+        let mut write = Write::new(&self.engine, tx, self.workspace, Actor::system("Muster"));
+        write.serves_waiters();
+        let (drafts, memory) = serve(&mut write, self.queue, memory, jobs).await?;
+        let connection = write.tx.take_idle().await;
+        write.commit(&()).await?;
+        self.memory = Some(memory);
+        // Other lanes may be waiting for one.
+        let is_spare = pool.num_idle() > 0 || pool.size() < pool.options().get_max_connections();
+        self.connection = connection.filter(|_| is_spare);
+        Ok(drafts)
     }
 }
 

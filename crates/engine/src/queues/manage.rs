@@ -97,7 +97,7 @@ impl Engine {
             .tx
             .execute_raw(erase("DELETE FROM items WHERE queue_id = $1 RETURNING id", [id.into()]))
             .await?;
-        for table in ["item_references", "ledgers"] {
+        for table in ["ready_tags", "item_references", "ledgers"] {
             write
                 .tx
                 .execute_raw(sql(format!("DELETE FROM {table} WHERE queue_id = $1"), [id.into()]))

@@ -7,7 +7,7 @@ use muster_model::{DateTime, Error, QueueId, Result, RunId};
 use sea_orm::ConnectionTrait;
 
 use super::rules::lose_run;
-use super::store::{Hidden, Ledger, Search, Shelf, Turn, Wanted};
+use super::store::{Ledger, Search, Shelf, Turn, Wanted};
 use super::summary::oldest_ready;
 use crate::database::{Bindings, one_row, sql};
 use crate::write::Write;
@@ -73,8 +73,7 @@ pub(crate) async fn demand(
 ) -> Result<Demand> {
     let mut bindings = Bindings::default();
     let filters = Filters { tags: tags.to_vec(), ..Filters::default() };
-    let ready = Search { shelves: vec![Shelf::Ready], filters, hidden: Hidden::Nothing }
-        .from(queue, &mut bindings)
+    let ready = Search::ready(filters).from(queue, &mut bindings)
         + match item_type {
             ItemType::All => "",
             ItemType::FirstAttempts => " AND i.attempts_used = 0",

@@ -3,7 +3,7 @@
 use muster_model::access::Action;
 use muster_model::items::{Item, Status};
 use muster_model::search::{Refused, Taken};
-use muster_model::{Code, Error, ItemId, QueueId, Result, WorkspaceId};
+use muster_model::{Code, Error, ItemId, QueueId, Result};
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
@@ -13,9 +13,10 @@ use super::rules::act::{Act, Asker};
 use super::rules::add::{self, Add};
 use super::rules::load_references;
 use super::rules::take::{Take, Took};
-use super::store::{RunState, Turn, Wanted};
+use super::store::{Memory, RunState, Turn, Wanted};
 use super::{files, view};
-use crate::{Caller, Engine};
+use crate::Caller;
+use crate::write::Write;
 
 /// The first waiters are the likeliest to be served, so what they need is fetched in advance.
 const LIKELY_WAITERS: usize = 8;
@@ -49,16 +50,18 @@ macro_rules! or_refuse {
 
 type Step = Result<Option<Result<Outcome>>>;
 
+/// The caller then commits the write.
 pub(super) async fn serve(
-    engine: &Engine,
-    workspace: WorkspaceId,
+    write: &mut Write,
     queue: QueueId,
+    memory: Option<Memory>,
     jobs: &[Job],
-) -> Result<Vec<Draft>> {
+) -> Result<(Vec<Draft>, Memory)> {
     let now = Instant::now();
-    let mut write = engine.own_write(workspace).await?;
-    write.serves_waiters();
-    let mut turn = Turn::open(&mut write, queue, wanted(jobs, now)).await?;
+    let mut turn = match memory {
+        Some(memory) => Turn::resume(write, memory, wanted(jobs, now)).await?,
+        None => Turn::open(write, queue, wanted(jobs, now)).await?,
+    };
     preload(&mut turn, jobs).await?;
 
     let mut drafts = Vec::with_capacity(jobs.len());
@@ -97,9 +100,9 @@ pub(super) async fn serve(
             served |= draft.answer.is_some();
         }
     }
-    turn.close().await?;
-    write.commit(&()).await?;
-    Ok(drafts)
+    let waiting = jobs.iter().zip(&drafts).filter(|(_, draft)| draft.answer.is_none());
+    waiting.filter_map(|(job, _)| job.caller.request()).for_each(|request| turn.keep_key(request));
+    Ok((drafts, turn.close().await?))
 }
 
 fn wanted(jobs: &[Job], now: Instant) -> Wanted {
@@ -164,7 +167,7 @@ async fn admit<T: DeserializeOwned>(
 ) -> Result<Result<Admitted<T>>> {
     let mut caller = job.caller.clone();
     if job.parked.is_some() {
-        match turn.write.engine.reauthenticate_on(&turn.write.tx, &caller).await? {
+        match turn.write.engine.reauthenticate_on(&turn.reader(), &caller).await? {
             Ok(present) => caller = present,
             Err(refusal) => return Ok(Err(refusal)),
         }

@@ -25,18 +25,26 @@ pub(crate) struct Entry {
 
 /// Once this commits, publish `Topic::RunLog` for each run.
 pub(crate) async fn append(db: &impl ConnectionTrait, entries: &[Entry]) -> Result<()> {
-    const APPEND: &str = "
-        INSERT INTO log_lines (run_id, source, text)
-        SELECT e.run, 'muster', e.text
-        FROM unnest($1::bigint[], $2::text[], $3::text[]) WITH ORDINALITY e (run, level, text, place)
-        JOIN runs r ON r.id = e.run
-        WHERE e.level IN ('errors', r.log_level) OR r.log_level = 'full'
-        ORDER BY e.place";
-    let runs: Vec<_> = entries.iter().map(|entry| entry.run.0).collect();
-    let levels: Vec<_> = entries.iter().map(|entry| entry.level.to_string()).collect();
-    let texts: Vec<_> = entries.iter().map(|entry| storable(&entry.text)).collect();
-    db.execute_raw(sql(APPEND, [runs.into(), levels.into(), texts.into()])).await?;
+    let (runs, levels, texts) = columns(entries);
+    let append = append_statement("$1, $2, $3", "true");
+    db.execute_raw(sql(append, [runs.into(), levels.into(), texts.into()])).await?;
     Ok(())
+}
+
+/// `arrays` are the placeholders of [`columns`].
+pub(crate) fn append_statement(arrays: &str, only_if: &str) -> String {
+    format!(
+        "INSERT INTO log_lines (run_id, source, text)
+         SELECT e.run, 'muster', e.text FROM unnest({arrays}) WITH ORDINALITY e (run, level, text, place)
+         WHERE (SELECT e.level IN ('errors', log_level) OR log_level = 'full' FROM runs WHERE id = e.run)
+           AND {only_if}
+         ORDER BY e.place"
+    )
+}
+
+pub(crate) fn columns(entries: &[Entry]) -> (Vec<i64>, Vec<String>, Vec<String>) {
+    let columns = |entry: &Entry| (entry.run.0, entry.level.to_string(), storable(&entry.text));
+    entries.iter().map(columns).collect()
 }
 
 fn storable(text: &str) -> String {

@@ -227,6 +227,8 @@ async fn a_damaged_item_is_failed_and_passed_over() {
     let added = scene.add_many(3).await;
     scene.server.database.execute("UPDATE item_bodies SET data = overlay(data PLACING 'AAAA' FROM length(data) - 8) WHERE id = 1").await;
     let looked = scene.run.post("/queues/q/collect", json!({ "status": "new" })).await.ok();
+    // The server that added them may still have them in memory, whole.
+    let scene = Scene { run: scene.run.at(&scene.server.sibling().await.url), ..scene };
     assert_eq!(
         (&looked["items"][0]["content_withheld"], &scene.counts().await["ready"]),
         (&json!(true), &json!(3))

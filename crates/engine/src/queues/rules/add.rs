@@ -70,7 +70,7 @@ impl Add {
             let mut row = Row { data: Some(data), ..new_row(turn, id, item) };
             if let Some(run) = caller.run().filter(|_| self.claimed) {
                 attempts::begin(turn, &mut row, caller.actor());
-                turn.mark_run(run, true, false);
+                turn.mark_run(run, false);
             }
             turn.add(row, caller.actor());
             id

@@ -20,7 +20,7 @@ pub async fn load_references<'a>(
         return Ok(());
     }
     turn.references.extend(unknown.iter().map(|reference| (reference.clone(), false)));
-    let used = in_use(&turn.write.tx, turn.queue.id, unknown).await?;
+    let used = in_use(&turn.reader(), turn.queue.id, unknown).await?;
     turn.references.extend(used.into_iter().map(|reference| (reference, true)));
     Ok(())
 }

@@ -68,7 +68,7 @@ impl Report {
             turn.log_result(asker.caller, &row, || self.result().unwrap_or_default());
         }
         if let (Some(run), Self::Completed(_) | Self::Failed(..)) = (asker.caller.run(), self) {
-            turn.mark_run(run, true, true);
+            turn.mark_run(run, true);
         }
         turn.put(row);
         Ok(())

@@ -162,9 +162,9 @@ impl Take {
             return Ok(Err(too_much(matches)));
         }
         let rows = &mut pool.rows.make_contiguous()[..count];
-        fill_content(&turn.write.tx, turn.queue.id, rows).await?;
+        fill_content(&turn.reader(), turn.queue.id, rows).await?;
         let keys = rows.iter().filter_map(|row| row.key).collect();
-        turn.keyring.load(&turn.write.engine, &turn.write.tx, keys).await?;
+        turn.open_keys(keys).await?;
         let usable = |row: &Row| {
             view::require_key(caller, row.key).and_then(|()| turn.keyring.require(row.key))
         };
@@ -190,7 +190,7 @@ impl Take {
             .collect();
         turn.pool = Some(pool);
         if self.changes_items() {
-            turn.mark_run(RunId(caller.actor().id), true, self.effect == Effect::Finish);
+            turn.mark_run(RunId(caller.actor().id), self.effect == Effect::Finish);
         }
         Ok(Ok(items))
     }

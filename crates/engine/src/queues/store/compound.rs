@@ -1,98 +1,105 @@
 //! Several writes as one statement, whose text does not depend on the number of rows, so that it
 //! takes one round trip and is planned once.
 
-use sea_orm::sea_query::ValueType;
-use sea_orm::sea_query::postgres_array::NotU8;
-use sea_orm::{Statement, Value};
+use sqlx::encode::IsNull;
+use sqlx::error::BoxDynError;
+use sqlx::postgres::types::PgRecordEncoder;
+use sqlx::postgres::{PgArgumentBuffer, PgArguments, PgRow, PgTypeInfo};
+use sqlx::{Arguments, AssertSqlSafe, Encode, Postgres, Type};
 
-use crate::database::Bindings;
+use crate::transaction::{Transaction, failed};
+
+/// What the encoder of a row's fields returns.
+pub(super) type Encoded = Result<(), BoxDynError>;
 
 #[derive(Default)]
 pub(super) struct Compound {
-    pub bindings: Bindings,
-    /// Each can name the nth as `part{n}`.
-    pub parts: Vec<String>,
-}
-
-/// Rows to insert, bound as one array for each column.
-pub(super) struct Insert<'a, T> {
-    compound: &'a mut Compound,
-    rows: &'a [T],
-    names: Vec<&'static str>,
-    values: Vec<String>,
-    arrays: Vec<String>,
+    arguments: PgArguments,
+    /// The first value that could not be bound, which fails the statement.
+    refusal: Option<BoxDynError>,
+    parts: Vec<String>,
 }
 
 impl Compound {
-    pub fn statement(self) -> Option<Statement> {
-        let parts: Vec<_> =
-            self.parts.iter().enumerate().map(|(n, part)| format!("part{n} AS ({part})")).collect();
-        (!parts.is_empty())
-            .then(|| self.bindings.statement(format!("WITH {} SELECT", parts.join(", "))))
+    /// Returns the value's placeholder.
+    pub fn bind<'a>(&mut self, value: impl Encode<'a, Postgres> + Type<Postgres>) -> String {
+        self.refusal = self.refusal.take().or(self.arguments.add(value).err());
+        format!("${}", self.arguments.len())
     }
 
-    pub fn insert<'a, T>(&'a mut self, rows: &'a [T]) -> Insert<'a, T> {
-        Insert { compound: self, rows, names: Vec::new(), values: Vec::new(), arrays: Vec::new() }
+    /// Binds rows of `table` as one array. `fields` encodes each column, in the table's order.
+    pub fn bind_rows<T>(
+        &mut self,
+        table: &'static str,
+        rows: impl IntoIterator<Item = T>,
+        fields: impl Fn(&T, &mut PgRecordEncoder) -> Encoded,
+    ) -> String {
+        let records = rows.into_iter().map(|row| Record { table, row, fields: &fields });
+        self.bind(Records(table, records.collect()))
+    }
+
+    /// Returns the name by which later parts can read what this one returns.
+    pub fn push(&mut self, part: String) -> String {
+        let name = format!("part{}", self.parts.len());
+        self.parts.push(format!("{name} AS ({part})"));
+        name
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.parts.is_empty()
+    }
+
+    /// Runs every part, and then `select`. Outside a transaction it returns only once committed.
+    pub async fn run(self, db: &Transaction, select: &str) -> muster_model::Result<Vec<PgRow>> {
+        if let Some(refusal) = self.refusal {
+            return Err(muster_model::Error::internal(refusal));
+        }
+        let text = AssertSqlSafe(format!("WITH {} {select}", self.parts.join(", ")));
+        let query = sqlx::query_with(text, self.arguments);
+        Ok(query.fetch_all(&mut *db.connection().await?).await.map_err(failed)?)
     }
 }
 
-impl<T> Insert<'_, T> {
-    pub fn constant(mut self, name: &'static str, value: impl Into<Value>) -> Self {
-        self.names.push(name);
-        self.values.push(self.compound.bindings.bind(value));
-        self
+struct Records<R>(&'static str, Vec<R>);
+
+struct Record<'a, T, F> {
+    table: &'static str,
+    row: T,
+    fields: &'a F,
+}
+
+// Each value names its own type, in `produces`, so these two names are never used.
+impl<R> Type<Postgres> for Records<R> {
+    fn type_info() -> PgTypeInfo {
+        PgTypeInfo::array_of("record")
+    }
+}
+
+impl<T, F> Type<Postgres> for Record<'_, T, F> {
+    fn type_info() -> PgTypeInfo {
+        PgTypeInfo::with_name("record")
+    }
+}
+
+impl<'q, R: Encode<'q, Postgres> + Type<Postgres>> Encode<'q, Postgres> for Records<R> {
+    fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
+        self.1.encode_by_ref(buffer)
     }
 
-    pub fn column<V: Into<Value> + ValueType + NotU8>(
-        self,
-        name: &'static str,
-        read: impl Fn(&T) -> V,
-    ) -> Self {
-        let values = self.rows.iter().map(read).collect();
-        self.array(name, name.to_owned(), values)
+    fn produces(&self) -> Option<PgTypeInfo> {
+        Some(PgTypeInfo::array_of(self.0))
+    }
+}
+
+impl<T, F: Fn(&T, &mut PgRecordEncoder) -> Encoded> Encode<'_, Postgres> for Record<'_, T, F> {
+    fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
+        let mut encoder = PgRecordEncoder::new(buffer);
+        (self.fields)(&self.row, &mut encoder)?;
+        encoder.finish();
+        Ok(IsNull::No)
     }
 
-    /// Arrays cannot be bound with nulls in them, so `none` stands in. If no row has a value the
-    /// array is empty, which costs nothing and which `unnest` pads with nulls. In `stored`, `?`
-    /// is the value.
-    pub fn optional<V>(
-        self,
-        name: &'static str,
-        stored: &str,
-        none: V,
-        read: impl Fn(&T) -> Option<V>,
-    ) -> Self
-    where
-        V: Into<Value> + ValueType + NotU8 + Clone,
-    {
-        let mut values = Vec::new();
-        for (index, value) in
-            self.rows.iter().enumerate().filter_map(|(index, row)| Some((index, read(row)?)))
-        {
-            values.resize(index, none.clone());
-            values.push(value);
-        }
-        let value = format!("nullif({name}, {})", self.compound.bindings.bind(none));
-        self.array(name, stored.replace('?', &value), values)
-    }
-
-    fn array<V: Into<Value> + ValueType + NotU8>(
-        mut self,
-        name: &'static str,
-        value: String,
-        values: Vec<V>,
-    ) -> Self {
-        self.names.push(name);
-        self.values.push(value);
-        self.arrays.push(format!("unnest({}) AS {name}", self.compound.bindings.bind(values)));
-        self
-    }
-
-    pub fn into_table(self, table: &str, condition: &str) {
-        let (names, values, arrays) =
-            (self.names.join(", "), self.values.join(", "), self.arrays.join(", "));
-        self.compound.parts.push(format!(
-            "INSERT INTO {table} ({names}) SELECT {values} FROM (SELECT {arrays}) new {condition}"
-        ));
+    fn produces(&self) -> Option<PgTypeInfo> {
+        Some(PgTypeInfo::with_name(self.table))
     }
 }

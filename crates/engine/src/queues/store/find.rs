@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use muster_model::items::NORMAL_PRIORITY;
 use muster_model::search::{Filters, ReferenceMatch, Sort};
 use muster_model::{DateTime, QueueId, Result, RunId, limits};
 use sea_orm::{ConnectionTrait, Value};
@@ -12,6 +13,11 @@ use super::load::{COLUMNS, DATA, read_rows};
 use super::row::NEVER;
 use super::{Row, Shelf};
 use crate::database::Bindings;
+
+/// Items of normal priority and with no deadline, which the default order has by age. Only the
+/// others are in the indexes for the orders by priority, and this is those indexes' condition.
+const USUAL: &str = "~i.priority = ~2 AND i.deadline = '10000-01-01 00:00Z'";
+const UNUSUAL: &str = "(i.priority <> 2 OR i.deadline < '10000-01-01 00:00Z')";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Search {
@@ -78,10 +84,39 @@ fn order(sort: Sort) -> (&'static str, bool) {
     }
 }
 
+/// The condition that a row's `key` follows `after`.
+fn following(after: Option<Position>, key: &str, sort: Sort, bindings: &mut Bindings) -> String {
+    let Some(after) = after else { return String::new() };
+    let values = Vec::from_iter(after.values(sort).into_iter().map(|value| bindings.bind(value)));
+    format!(" AND ({key}) {} ({})", if order(sort).1 { '<' } else { '>' }, values.join(", "))
+}
+
+/// Like [`following`], for the [`USUAL`] items in an order by priority.
+fn usual_following(after: Option<Position>, sort: Sort, bindings: &mut Bindings) -> String {
+    match after {
+        Some(after) if after.priority == NORMAL_PRIORITY => {
+            format!("AND i.created_at > {}", bindings.bind(after.at))
+        }
+        Some(after) if (after.priority > NORMAL_PRIORITY) == (sort == Sort::PriorityAsc) => {
+            "AND false".to_owned()
+        }
+        _ => String::new(),
+    }
+}
+
 impl Search {
+    pub fn ready(filters: Filters) -> Self {
+        Self { shelves: vec![Shelf::Ready], filters, hidden: Hidden::Nothing }
+    }
+
     /// Whether this is the usual claim: the first ready items, whatever they are.
     pub(super) fn takes_from_the_front(&self) -> bool {
         self.shelves == [Shelf::Ready] && self.filters == Filters::default()
+    }
+
+    pub(super) fn takes_by_tags_alone(&self) -> bool {
+        let tags_alone = Filters { tags: self.filters.tags.clone(), ..Filters::default() };
+        self.shelves == [Shelf::Ready] && !tags_alone.tags.is_empty() && self.filters == tags_alone
     }
 
     /// Up to `limit` matches that follow `after`. To bound its memory it leaves out the content of
@@ -93,28 +128,34 @@ impl Search {
         after: Option<Position>,
         limit: usize,
     ) -> Result<Vec<Row>> {
-        let mut bindings = Bindings::default();
-        let mut from = self.from(queue, &mut bindings);
-        let (key, descending) = order(self.filters.sort);
-        if let Some(after) = after {
-            let values: Vec<_> = after
-                .values(self.filters.sort)
-                .into_iter()
-                .map(|value| bindings.bind(value))
-                .collect();
-            let _ = write!(
-                from,
-                " AND ({key}) {} ({})",
-                if descending { '<' } else { '>' },
-                values.join(", ")
-            );
-        }
+        let (sort, mut bindings) = (self.filters.sort, Bindings::default());
         let small = bindings.bind((limits::CALL_BYTES / limit.max(1)) as i32);
+        let limit = format!("LIMIT {}", bindings.bind(limit as i64));
+        let (key, descending) = order(sort);
+        let first = format!("ORDER BY {key} {} {limit}", if descending { "DESC" } else { "" });
+        let from = if self.takes_by_tags_alone() {
+            let (queue, tags) = (bindings.bind(queue), bindings.bind(self.filters.tags.clone()));
+            let key = "rank, deadline, created_at";
+            let after = following(after, key, sort, &mut bindings);
+            format!(
+                "items_ready i WHERE i.id = ANY (ARRAY(SELECT id FROM unnest({tags}) wanted, LATERAL (
+                    SELECT id FROM ready_tags WHERE queue_id = {queue} AND tag = wanted {after}
+                    ORDER BY {key} {limit}) tagged))"
+            )
+        } else if matches!(sort, Sort::PriorityAsc | Sort::PriorityDesc) {
+            let from = self.from(queue, &mut bindings);
+            let unusual = following(after, key, sort, &mut bindings);
+            let usual = usual_following(after, sort, &mut bindings);
+            format!(
+                "((SELECT * FROM {from} AND {UNUSUAL} {unusual} {first}) UNION ALL
+                  (SELECT * FROM {from} AND {USUAL} {usual} ORDER BY i.created_at {limit})) i"
+            )
+        } else {
+            self.from(queue, &mut bindings) + &following(after, key, sort, &mut bindings)
+        };
         let select = format!(
             "SELECT {COLUMNS}, CASE WHEN i.size <= {small} THEN i.output END, CASE WHEN i.size <= {small} THEN {DATA} END
-             FROM {from} ORDER BY {key} {} LIMIT {}",
-            if descending { "DESC" } else { "" },
-            bindings.bind(limit as i64),
+             FROM {from} {first}"
         );
         read_rows(db, bindings.statement(select)).await
     }

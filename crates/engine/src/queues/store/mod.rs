@@ -13,4 +13,4 @@ pub(super) use ledger::Ledger;
 pub(super) use load::{COLUMNS, fill_content, read_rows};
 pub(super) use row::{Lock, Row, Shelf};
 pub(super) use save::erase;
-pub(super) use turn::{Pool, RunState, Turn, Wanted};
+pub(super) use turn::{Memory, Pool, RunState, Turn, Wanted};

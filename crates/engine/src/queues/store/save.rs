@@ -7,193 +7,225 @@ use muster_model::access::{Actor, ActorKind};
 use muster_model::items::Event;
 use muster_model::{DateTime, ItemId, QueueId, Result};
 use sea_orm::{ConnectionTrait, Statement, Value};
-use serde::Serialize;
-use strum::VariantArray;
+use sqlx::postgres::types::PgRecordEncoder;
+use sqlx::types::Json;
+use strum::{EnumCount, VariantArray};
 
-use super::compound::Compound;
+use super::compound::{Compound, Encoded};
 use super::row::NEVER;
 use super::{Ledger, Row, Shelf};
 use crate::database::sql;
 use crate::request_keys::Remembered;
+use crate::runs::log;
+use crate::transaction::Transaction;
 
 /// What a turn has changed and not yet written.
 #[derive(Default)]
 pub(super) struct Unsaved {
     /// Each changed item, with the shelf on which the database has it.
     pub moved: BTreeMap<ItemId, Option<Shelf>>,
+    /// The shelves to which one of those was put back.
+    pub stayed: [bool; Shelf::COUNT],
+    /// Whether any of those is in `ready_tags`.
+    pub moved_tags: bool,
     pub deleted: Vec<i64>,
-    pub bodies: Vec<(ItemId, Actor, Arc<str>)>,
+    /// Each with who added it.
+    pub bodies: Vec<(ItemId, (ActorKind, i64), Arc<str>)>,
     /// Whether each is now in use.
     pub references: BTreeMap<String, bool>,
     pub events: Vec<(ItemId, Event)>,
     pub new_keys: BTreeMap<String, Remembered>,
+    /// New answers for keys that are stored already.
+    pub answers: BTreeMap<String, String>,
+    pub log: Vec<log::Entry>,
     /// Rare writes, which follow the rest in order.
     pub statements: Vec<Statement>,
 }
 
-fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("these types have no map with keys that are not text")
+/// One statement in the making.
+pub(super) struct Save {
+    pub compound: Compound,
+    pub queue: QueueId,
+    pub now: DateTime,
+    /// A condition without which no part changes anything.
+    pub only_if: String,
 }
 
 impl Unsaved {
-    /// `rows` are the moved items that still exist. `ledger` is given at the end of a turn, with
-    /// the time of the ledger that it follows.
-    pub async fn save(
-        self,
-        db: &impl ConnectionTrait,
-        queue: QueueId,
-        now: DateTime,
-        rows: &[&Row],
-        ledger: Option<(&Ledger, DateTime)>,
-    ) -> Result<()> {
-        let mut save = Compound::default();
-        self.move_rows(&mut save, queue, now, rows);
-        self.append(&mut save, queue);
-        if let Some((ledger, previous)) = ledger {
-            append_ledger(&mut save, queue, ledger, previous);
+    pub fn add_body(&mut self, id: ItemId, by: &Actor, data: Arc<str>) {
+        self.bodies.push((id, (by.kind, by.id), data));
+    }
+
+    pub fn fits_one_statement(&self) -> bool {
+        self.statements.is_empty() && self.deleted.is_empty()
+    }
+
+    /// Adds all that fits one statement. `rows` are the moved items that still exist.
+    pub fn add_to(&self, save: &mut Save, rows: &[&Row]) {
+        self.move_rows(save, rows);
+        self.use_references(save);
+        self.remember(save);
+        let queue = save.queue.0;
+        save.insert("item_bodies", &self.bodies, |(id, (kind, by), data), to| {
+            let is_run = *kind == ActorKind::Run;
+            to.encode(id.0)?.encode(queue)?;
+            to.encode(is_run.then_some(by))?.encode((!is_run).then_some(by))?.encode(&**data)?;
+            Ok(())
+        });
+        save.insert("item_events", &self.events, |(id, event), to| {
+            to.encode(id.0)?.encode(event.at)?.encode(event.kind.to_string())?;
+            to.encode(Json(&event.actor))?.encode(event.attempt)?.encode(&event.detail)?;
+            Ok(())
+        });
+        if !self.log.is_empty() {
+            let (runs, levels, texts) = log::columns(&self.log);
+            let Save { compound, only_if, .. } = save;
+            let arrays = [compound.bind(runs), compound.bind(levels), compound.bind(texts)];
+            compound.push(log::append_statement(&arrays.join(", "), only_if));
         }
+    }
+
+    /// Runs what [`Self::add_to`] left out.
+    pub async fn save_the_rest(self, db: &Transaction) -> Result<()> {
         let erased =
             (!self.deleted.is_empty()).then(|| erase("SELECT unnest($1)", [self.deleted.into()]));
-        for statement in save.statement().into_iter().chain(self.statements).chain(erased) {
+        for statement in self.statements.into_iter().chain(erased) {
             db.execute_raw(statement).await?;
         }
         Ok(())
     }
 
-    fn move_rows(&self, save: &mut Compound, queue: QueueId, now: DateTime, rows: &[&Row]) {
-        let mut after_deletes = String::from("WHERE true");
-        for &shelf in Shelf::VARIANTS {
-            let ids: Vec<_> = self
-                .moved
-                .iter()
-                .filter(|(_, from)| **from == Some(shelf))
-                .map(|(id, _)| id.0)
-                .collect();
-            if ids.is_empty() {
-                continue;
-            }
-            let mut delete = format!(
-                "DELETE FROM {} WHERE id = ANY ({})",
-                shelf.table(),
-                save.bindings.bind(ids)
-            );
+    fn move_rows(&self, save: &mut Save, rows: &[&Row]) {
+        let Save { compound, only_if, now, .. } = save;
+        let mut leaving: [Vec<i64>; Shelf::COUNT] = Default::default();
+        for (id, from) in &self.moved {
+            from.iter().for_each(|&shelf| leaving[shelf as usize].push(id.0));
+        }
+        let mut after_deletes = only_if.clone();
+        for (&shelf, ids) in Shelf::VARIANTS.iter().zip(leaving).filter(|(_, ids)| !ids.is_empty())
+        {
+            let (stays, untags) =
+                (self.stayed[shelf as usize], shelf == Shelf::Ready && self.moved_tags);
+            let (table, ids) = (shelf.table(), compound.bind(ids));
+            let returning = if stays || untags { "RETURNING *" } else { "" };
+            let gone = compound.push(format!(
+                "DELETE FROM {table} WHERE id = ANY ({ids}) AND {only_if} {returning}"
+            ));
             // Parts run in no set order. A row that stays on its shelf must be gone before it returns.
-            if rows.iter().any(|row| row.shelf == Some(shelf) && self.moved[&row.id] == Some(shelf))
-            {
-                delete += " RETURNING 1";
-                after_deletes +=
-                    &format!(" AND (SELECT count(*) FROM part{}) >= 0", save.parts.len());
+            if stays {
+                after_deletes += &format!(" AND (SELECT count(*) FROM {gone}) >= 0");
             }
-            save.parts.push(delete);
+            if untags {
+                compound.push(format!(
+                    "DELETE FROM ready_tags WHERE ctid = ANY (ARRAY(
+                        SELECT (SELECT ctid FROM ready_tags t
+                                WHERE (t.queue_id, t.tag, t.rank, t.deadline, t.created_at)
+                                    = (i.queue_id, its.tag, ~i.priority, i.deadline, i.created_at))
+                        FROM {gone} i, unnest(i.tags) its (tag)))"
+                ));
+            }
         }
         if rows.is_empty() {
             return;
         }
-        let text = String::new;
-        let tags = "CASE WHEN tags <> '' THEN ARRAY(SELECT json_array_elements_text(?::json)) END";
-        save.insert(rows)
-            .constant("queue_id", queue)
-            .column("id", |row| row.id.0)
-            .column("shelf", |row| row.shelf.expect("a row that was put has a shelf") as i16)
-            .column("created_at", |row| row.created_at)
-            .column("updated_at", |row| row.updated_at)
-            .column("deadline", |row| row.deadline.unwrap_or(NEVER))
-            .column("priority", |row| row.priority)
-            .column("attempt", |row| row.attempt)
-            .column("attempts_used", |row| row.attempts_used)
-            .column("max_attempts", |row| row.max_attempts)
-            .column("revision", |row| row.revision)
-            .column("size", |row| row.size as i32)
-            .optional("since", "?", NEVER, |row| row.since)
-            .optional("run_id", "?", 0, |row| row.run.as_ref().map(|run| run.id))
-            .optional("run_name", "?", text(), |row| row.run.as_ref().map(|run| run.name.clone()))
-            .optional("not_before", "?", NEVER, |row| row.not_before)
-            .optional("wake_at", "?", NEVER, |row| row.wake_at(now))
-            .optional("key_id", "?", 0, |row| row.key.map(|key| key.0))
-            .optional("reference", "?", text(), |row| row.reference.clone())
-            .optional("tags", tags, text(), |row| (!row.tags.is_empty()).then(|| json(&row.tags)))
-            .optional("progress", "?", text(), |row| row.progress.clone())
-            .optional("error", "?::jsonb", text(), |row| row.error.as_ref().map(json))
-            .optional("locks", "?::jsonb", text(), |row| row.locks.as_ref().map(json))
-            .optional("output", "?", text(), |row| row.output.as_deref().map(str::to_owned))
-            .into_table("items", &after_deletes);
-    }
-
-    fn append(&self, save: &mut Compound, queue: QueueId) {
-        if !self.bodies.is_empty() {
-            save.insert(&self.bodies)
-                .constant("queue_id", queue)
-                .column("id", |(id, ..)| id.0)
-                .optional("added_by_run", "?", 0, |(_, by, _)| {
-                    (by.kind == ActorKind::Run).then_some(by.id)
-                })
-                .optional("added_by_user", "?", 0, |(_, by, _)| {
-                    (by.kind != ActorKind::Run).then_some(by.id)
-                })
-                .column("data", |(.., data)| data.to_string())
-                .into_table("item_bodies", "");
-        }
-        let references = |wanted| {
-            Vec::from_iter(
-                self.references
-                    .iter()
-                    .filter(|(_, used)| **used == wanted)
-                    .map(|(text, _)| text.clone()),
-            )
-        };
-        let (taken, freed) = (references(true), references(false));
-        if !taken.is_empty() {
-            save.insert(&taken)
-                .constant("queue_id", queue)
-                .column("reference", String::clone)
-                .into_table("item_references", "");
-        }
-        if !freed.is_empty() {
-            let (queue, freed) = (save.bindings.bind(queue), save.bindings.bind(freed));
-            save.parts.push(format!(
-                "DELETE FROM item_references WHERE queue_id = {queue} AND reference = ANY ({freed})"
+        let new = compound.bind_rows("items", rows, |row, to| encode(row, *now, to));
+        compound
+            .push(format!("INSERT INTO items SELECT * FROM unnest({new}) WHERE {after_deletes}"));
+        if rows.iter().any(|row| row.shelf == Some(Shelf::Ready) && !row.tags.is_empty()) {
+            compound.push(format!(
+                "INSERT INTO ready_tags SELECT queue_id, deadline, created_at, id, ~priority, unnest(tags)
+                 FROM unnest({new}) WHERE shelf = 0 AND {only_if}"
             ));
         }
-        if !self.events.is_empty() {
-            save.insert(&self.events)
-                .column("item_id", |(id, _)| id.0)
-                .column("at", |(_, event)| event.at)
-                .column("kind", |(_, event)| event.kind.to_string())
-                .optional("actor", "?::jsonb", String::new(), |(_, event)| Some(json(&event.actor)))
-                .optional("attempt", "?", 0, |(_, event)| event.attempt)
-                .optional("detail", "?", String::new(), |(_, event)| event.detail.clone())
-                .into_table("item_events", "");
+    }
+
+    fn use_references(&self, save: &mut Save) {
+        let references = |wanted| {
+            let matching = self.references.iter().filter(|(_, used)| **used == wanted);
+            Vec::from_iter(matching.map(|(text, _)| text.as_str()))
+        };
+        let (queue, freed) = (save.queue.0, references(false));
+        save.insert("item_references", &references(true), |reference, to| {
+            to.encode(queue)?.encode(reference).map(drop)
+        });
+        if !freed.is_empty() {
+            let Save { compound, only_if, .. } = save;
+            let (queue, freed) = (compound.bind(queue), compound.bind(freed));
+            compound.push(format!(
+                "DELETE FROM item_references WHERE queue_id = {queue} AND reference = ANY ({freed}) AND {only_if}"
+            ));
         }
-        if !self.new_keys.is_empty() {
-            save.insert(&Vec::from_iter(&self.new_keys))
-                .column("key", |(key, _)| key.to_string())
-                .column("fingerprint", |(_, known)| known.fingerprint)
-                .column("answer", |(_, known)| known.answer.clone())
-                .into_table("request_keys", "");
+    }
+
+    fn remember(&self, save: &mut Save) {
+        let now = save.now;
+        save.insert("request_keys", &Vec::from_iter(&self.new_keys), |(key, known), to| {
+            to.encode(key)?.encode(known.fingerprint)?.encode(&known.answer)?.encode(now).map(drop)
+        });
+        if !self.answers.is_empty() {
+            let Save { compound, only_if, .. } = save;
+            let keys = compound.bind(Vec::from_iter(self.answers.keys().map(String::as_str)));
+            let answers = compound.bind(Vec::from_iter(self.answers.values().map(String::as_str)));
+            compound.push(format!(
+                "UPDATE request_keys SET answer = ({answers})[array_position({keys}, key)]
+                 WHERE key = ANY ({keys}) AND {only_if}"
+            ));
         }
     }
 }
 
-fn append_ledger(save: &mut Compound, queue: QueueId, ledger: &Ledger, previous: DateTime) {
-    let queue = save.bindings.bind(queue);
-    let values: [Value; 8] = [
-        ledger.at.into(),
-        ledger.counts.to_vec().into(),
-        ledger.processed.into(),
-        ledger.failed.into(),
-        ledger.next_wake.into(),
-        ledger.front.map(|front| front.priority).into(),
-        ledger.front.map(|front| front.deadline).into(),
-        ledger.front.map(|front| front.at).into(),
-    ];
-    let values = values.map(|value| save.bindings.bind(value)).join(", ");
-    save.parts.push(format!("INSERT INTO ledgers VALUES ({queue}, {values})"));
-    let superseded =
-        Some(previous).filter(|previous| previous.timestamp() / 10 == ledger.at.timestamp() / 10);
-    save.parts.push(format!(
-        "DELETE FROM ledgers WHERE queue_id = {queue} AND at = {}",
-        save.bindings.bind(superseded)
-    ));
+/// The columns of `items`, in their order.
+fn encode(row: &Row, now: DateTime, to: &mut PgRecordEncoder) -> Encoded {
+    to.encode(row.id.0)?.encode(row.queue.0)?.encode(row.created_at)?.encode(row.updated_at)?;
+    to.encode(row.deadline.unwrap_or(NEVER))?.encode(row.priority)?.encode(row.attempt)?;
+    to.encode(row.attempts_used)?.encode(row.max_attempts)?.encode(row.revision)?;
+    to.encode(row.size as i32)?.encode(row.shelf.map(|shelf| shelf as i16))?.encode(row.since)?;
+    let run = row.run.as_ref();
+    to.encode(run.map(|run| run.id))?.encode(run.map(|run| &run.name))?;
+    to.encode(row.not_before)?.encode(row.wake_at(now))?.encode(row.key.map(|key| key.0))?;
+    to.encode(&row.reference)?.encode(Some(&row.tags).filter(|tags| !tags.is_empty()))?;
+    to.encode(&row.progress)?.encode(row.error.as_ref().map(Json))?;
+    to.encode(row.locks.as_deref().map(Json))?.encode(row.output.as_deref())?;
+    Ok(())
+}
+
+impl Save {
+    fn insert<T>(
+        &mut self,
+        table: &'static str,
+        rows: &[T],
+        fields: impl Fn(&T, &mut PgRecordEncoder) -> Encoded,
+    ) {
+        if !rows.is_empty() {
+            let Self { compound, only_if, .. } = self;
+            let rows = compound.bind_rows(table, rows, |row, to| fields(row, to));
+            compound
+                .push(format!("INSERT INTO {table} SELECT * FROM unnest({rows}) WHERE {only_if}"));
+        }
+    }
+
+    /// `previous` is the time of the ledger that it follows.
+    pub fn append_ledger(&mut self, ledger: &Ledger, previous: DateTime) {
+        let Self { compound, only_if, .. } = self;
+        let queue = compound.bind(self.queue.0);
+        let values = [
+            compound.bind(ledger.at),
+            compound.bind(ledger.counts),
+            compound.bind(ledger.processed),
+            compound.bind(ledger.failed),
+            compound.bind(ledger.next_wake),
+            compound.bind(ledger.front.map(|front| front.priority)),
+            compound.bind(ledger.front.map(|front| front.deadline)),
+            compound.bind(ledger.front.map(|front| front.at)),
+        ];
+        let values = values.join(", ");
+        compound.push(format!("INSERT INTO ledgers SELECT {queue}, {values} WHERE {only_if}"));
+        let superseded = previous.timestamp() / 10 == ledger.at.timestamp() / 10;
+        let at = compound.bind(superseded.then_some(previous));
+        compound.push(format!(
+            "DELETE FROM ledgers WHERE queue_id = {queue} AND at = {at} AND {only_if}"
+        ));
+    }
 }
 
 /// Deletes what belongs to the items whose ids `select` yields, other than their rows in `items`.

@@ -80,7 +80,7 @@ impl Engine {
                 .map(|(row, item)| (row, Ok(item)))
                 .unzip();
             let add = Add { items, mode: Some(BulkMode::Each), claimed: false };
-            turn.fetch(Wanted { new_items: rows.len(), ..Wanted::default() }).await?;
+            turn.reserve_ids(rows.len()).await?;
             load_references(&mut turn, add.references()).await?;
             for (row, outcome) in rows.into_iter().zip(add.apply(&mut turn, caller)?) {
                 count(&mut report, row, outcome.map(drop));

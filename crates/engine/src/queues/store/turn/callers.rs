@@ -1,5 +1,6 @@
 //! What a turn knows of its callers: whether their runs live, and what their keys recall.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use muster_model::notices::Topic;
@@ -8,13 +9,15 @@ use muster_model::{Error, QueueId, Result, RunId};
 use sea_orm::QueryResult;
 use serde::Serialize;
 
-use super::Turn;
+use super::{Assumed, Turn};
 use crate::Caller;
 use crate::database::{one_row, sql};
 use crate::queues::store::Row;
 use crate::request_keys::{Remembered, RequestKey};
 use crate::runs::log;
 use crate::write::Write;
+
+const MOST_SPARE_IDS: usize = 20_000;
 
 #[derive(Clone, Copy, Default)]
 pub struct RunState {
@@ -57,13 +60,51 @@ fn ids(opened: &QueryResult, column: &str) -> Result<Vec<i64>> {
 }
 
 impl Turn<'_> {
-    pub async fn fetch(&mut self, wanted: Wanted) -> Result<()> {
+    /// Makes sure of ids for this many new items. A busy queue reserves some for later turns.
+    pub async fn reserve_ids(&mut self, count: usize) -> Result<()> {
+        if self.memory.spare_ids.len() < count {
+            let count = (count + self.memory.added.min(MOST_SPARE_IDS)) as i32;
+            let reserved = sql("SELECT new_item_ids($1)", [count.into()]);
+            let reserved: Vec<i64> =
+                one_row(&self.reader(), reserved).await?.try_get_by_index(0)?;
+            self.memory.spare_ids.extend(reserved);
+        }
+        Ok(())
+    }
+
+    /// Takes it that the runs are at work, and that the keys are new unless they are in memory.
+    pub(super) fn assume(&mut self, runs: Vec<RunId>, keys: Vec<String>) -> Assumed {
+        let mut assumed = Assumed::new(&self.memory, self.now);
+        for run in runs {
+            let marks = self.memory.runs.get(&run).copied().unwrap_or_default();
+            if self.runs.insert(run, RunState { alive: true, stopping: false, ..marks }).is_none() {
+                assumed.runs.push(run.0);
+            }
+        }
+        for key in keys {
+            if let Entry::Vacant(entry) = self.remembered.entry(key) {
+                let known = self.memory.keys.remove(entry.key());
+                assumed.keys.extend(known.is_none().then(|| entry.key().clone()));
+                entry.insert(known);
+            }
+        }
+        assumed
+    }
+
+    /// Keeps what the key of a request that goes on waiting recalls, for the turn that answers it.
+    pub fn keep_key(&mut self, request: &RequestKey) {
+        if let Some((key, Some(known))) = self.remembered.remove_entry(&request.key) {
+            self.memory.keys.insert(key, known);
+        }
+    }
+
+    async fn fetch(&mut self, wanted: Wanted) -> Result<()> {
         let opened = call_open_turn(self.write, self.queue.id, &wanted).await?;
         self.absorb(&opened, wanted)
     }
 
     pub(super) fn absorb(&mut self, opened: &QueryResult, wanted: Wanted) -> Result<()> {
-        self.new_ids.extend(ids(opened, "new_ids")?);
+        self.memory.spare_ids.extend(ids(opened, "new_ids")?);
         let set = |column| ids(opened, column).map(HashSet::<i64>::from_iter);
         let (alive, stopping, took, reported) =
             (set("alive")?, set("stopping")?, set("took")?, set("reported")?);
@@ -80,6 +121,7 @@ impl Turn<'_> {
         let mut known = known.map_err(Error::internal)?.unwrap_or_default();
         for key in wanted.keys {
             let remembered = known.remove(&key);
+            self.memory.keys.remove(&key);
             self.remembered.entry(key).or_insert(remembered);
         }
         Ok(())
@@ -101,16 +143,13 @@ impl Turn<'_> {
         run.is_some_and(|run| !run.alive || run.stopping) || remembered.is_some_and(Option::is_some)
     }
 
-    /// Notes, for the launcher, that the run has taken an item or reported on one.
-    pub fn mark_run(&mut self, run: RunId, took: bool, reported: bool) {
+    /// Notes, for the launcher, that the run has taken an item, and perhaps reported on one.
+    pub fn mark_run(&mut self, run: RunId, reported: bool) {
         let state = self.runs.entry(run).or_default();
-        if (took && !state.took) || (reported && !state.reported) {
-            (state.took, state.reported) = (state.took || took, state.reported || reported);
-            let update = "UPDATE run_queues SET took = took OR $3, reported = reported OR $4 WHERE run_id = $1 AND queue_id = $2";
-            self.then(sql(
-                update,
-                [run.into(), self.queue.id.into(), took.into(), reported.into()],
-            ));
+        if !state.took || (reported && !state.reported) {
+            (state.took, state.reported) = (true, state.reported || reported);
+            let update = "UPDATE run_queues SET took = true, reported = reported OR $3 WHERE run_id = $1 AND queue_id = $2";
+            self.then(sql(update, [run.into(), self.queue.id.into(), reported.into()]));
         }
     }
 
@@ -131,10 +170,7 @@ impl Turn<'_> {
         if is_new || self.unsaved.new_keys.contains_key(key) {
             self.unsaved.new_keys.insert(key.clone(), remembered);
         } else {
-            self.then(sql(
-                "UPDATE request_keys SET answer = $2 WHERE key = $1",
-                [key.into(), remembered.answer.into()],
-            ));
+            self.unsaved.answers.insert(key.clone(), remembered.answer);
         }
     }
 
@@ -143,7 +179,7 @@ impl Turn<'_> {
         let level = LogLevel::Business;
         let Some(run) = caller.run().filter(|_| caller.log_level() >= Some(level)) else { return };
         let reference = row.reference.as_ref().map(|text| format!(" ({text})")).unwrap_or_default();
-        self.log.push(log::Entry {
+        self.unsaved.log.push(log::Entry {
             run,
             level,
             text: format!("Item {}{reference} {}", row.id, result()),

@@ -23,13 +23,14 @@ impl Turn<'_> {
         row.revision = row.revision.wrapping_add(1);
     }
 
-    /// One of the ids that were [`Wanted`].
+    /// One of the ids that were reserved.
     pub fn new_id(&mut self) -> ItemId {
-        ItemId(self.new_ids.pop_front().expect("an id was fetched for each item to add"))
+        self.memory.added += 1;
+        ItemId(self.memory.spare_ids.pop_front().expect("an id was fetched for each item to add"))
     }
 
     pub fn add(&mut self, row: Row, by: &Actor) {
-        self.unsaved.bodies.extend(row.data.clone().map(|data| (row.id, by.clone(), data)));
+        row.data.iter().for_each(|data| self.unsaved.add_body(row.id, by, data.clone()));
         self.put(row);
     }
 
@@ -38,28 +39,42 @@ impl Turn<'_> {
         if shelf == Shelf::Ready && row.shelf != Some(Shelf::Ready) {
             row.since = Some(self.now.max(row.updated_at));
         }
+        self.unsaved.stayed[shelf as usize] |= self.lift(&row) == Some(shelf);
         self.ledger.arrive(&row, shelf);
         self.ledger.next_wake =
             self.ledger.next_wake.into_iter().chain(row.wake_at(self.now)).min();
         self.barren.retain(|search| !search.shelves.contains(&shelf));
         self.stale.insert(shelf);
-        self.lift(&row);
         row.shelf = Some(shelf);
+        if shelf == Shelf::Ready {
+            self.memory.front.offer(&row, self.ledger.on(&[shelf]) as usize);
+        }
         self.rows.insert(row.id, Some(row));
     }
 
     pub fn delete(&mut self, row: &Row) {
-        row.shelf.into_iter().for_each(|shelf| self.ledger.leave(shelf));
         self.lift(row);
+        row.shelf.into_iter().for_each(|shelf| self.ledger.leave(shelf));
         self.rows.insert(row.id, None);
         self.unsaved.deleted.push(row.id.0);
     }
 
-    fn lift(&mut self, row: &Row) {
-        self.unsaved.moved.entry(row.id).or_insert(row.shelf);
+    /// Returns the shelf on which the database has it.
+    fn lift(&mut self, row: &Row) -> Option<Shelf> {
+        match row.shelf {
+            Some(Shelf::Ready) => {
+                self.ledger.front = self.memory.front.remove(row).or(self.ledger.front);
+                // An edit may have taken its tags away.
+                let has_tags = |row: &Row| !row.tags.is_empty();
+                self.unsaved.moved_tags |= has_tags(row) || self.get(row.id).is_some_and(has_tags);
+            }
+            Some(Shelf::InProgress) => drop(self.memory.in_progress.remove(&row.id)),
+            _ => {}
+        }
         self.stale.extend(row.shelf);
         self.pool = None;
         self.changed = true;
+        *self.unsaved.moved.entry(row.id).or_insert(row.shelf)
     }
 
     /// Takes or frees a reference, if the queue wants them unique.

@@ -1,14 +1,19 @@
-//! A turn: the queue's lock, the rows that were loaded under it, and the changes to save.
+//! A turn: the rows that were loaded, and the changes to save, with no other turn in between.
+//!
+//! A fresh turn takes the queue's lock first. One that resumes from [`Memory`] takes it when it
+//! first needs its transaction, which is usually never: its one statement then does.
 
 mod callers;
 mod changes;
+mod front;
+mod memory;
+mod saving;
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
-use muster_model::notices::Topic;
 use muster_model::search::Sort;
-use muster_model::{DateTime, Error, ItemId, QueueId, Result, RunId, limits};
+use muster_model::{DateTime, Error, ItemId, QueueId, Result, RunId, VaultEntryId, limits};
 use sea_orm::ConnectionTrait;
 
 use super::save::Unsaved;
@@ -16,16 +21,18 @@ use super::{COLUMNS, Ledger, Position, Row, Search, Shelf, load, read_rows};
 use crate::database::{one_row, sql};
 use crate::queues::directory::Settings;
 use crate::request_keys::Remembered;
-use crate::runs::log;
+use crate::transaction::Transaction;
 use crate::vault::Keyring;
 use crate::write::Write;
 use callers::call_open_turn;
 pub use callers::{RunState, Wanted};
+use memory::Assumed;
+pub use memory::Memory;
 
 pub struct Turn<'a> {
     pub write: &'a mut Write,
     pub queue: Arc<Settings>,
-    /// The database's time when the lock was taken.
+    /// The database's time when the turn began.
     pub now: DateTime,
     pub ledger: Ledger,
     pub keyring: Keyring,
@@ -35,16 +42,16 @@ pub struct Turn<'a> {
     pub barren: HashSet<Search>,
     /// The references looked up so far, and whether each is in use.
     pub references: HashMap<String, bool>,
-    opened: Ledger,
+    memory: Memory,
+    /// None in a fresh turn.
+    assumed: Option<Assumed>,
     /// None for an item that is known not to be in this queue.
     rows: HashMap<ItemId, Option<Row>>,
     runs: HashMap<RunId, RunState>,
     remembered: HashMap<String, Option<Remembered>>,
-    new_ids: VecDeque<i64>,
     unsaved: Unsaved,
     /// Shelves with changes that a search of the database would not yet see.
     stale: HashSet<Shelf>,
-    log: Vec<log::Entry>,
     changed: bool,
 }
 
@@ -61,29 +68,50 @@ impl<'a> Turn<'a> {
         let opened = call_open_turn(write, queue, &wanted).await?;
         let revision: Option<i64> = opened.try_get("", "queue_revision")?;
         let revision = revision.ok_or_else(|| Error::not_found("such queue any more"))?;
-        let ledger = Ledger::read(&opened)?;
-        let mut turn = Self {
-            queue: write.engine.shared.directory.settings(&write.tx, queue, revision).await?,
-            now: opened.try_get("", "now")?,
+        let (ledger, now) = (Ledger::read(&opened)?, opened.try_get("", "now")?);
+        let settings = write.engine.shared.directory.settings(&write.tx, queue, revision).await?;
+        let mut turn = Self::new(write, Memory::new(settings, ledger, now), now);
+        turn.absorb(&opened, wanted)?;
+        turn.wake_items().await?;
+        Ok(turn)
+    }
+
+    /// Like [`Self::open`], but asks the database nothing. The write must not have begun.
+    pub async fn resume(write: &'a mut Write, memory: Memory, wanted: Wanted) -> Result<Self> {
+        let now = memory.clock.now();
+        let mut turn = Self::new(write, memory, now);
+        let assumed = turn.assume(wanted.runs, wanted.keys);
+        turn.write.tx.guard_with(assumed.check()).await;
+        turn.assumed = Some(assumed);
+        turn.reserve_ids(wanted.new_items).await?;
+        turn.wake_items().await?;
+        Ok(turn)
+    }
+
+    fn new(write: &'a mut Write, memory: Memory, now: DateTime) -> Self {
+        Self {
             write,
-            opened: ledger.clone(),
-            ledger,
+            queue: memory.queue.clone(),
+            now,
+            ledger: memory.ledger.clone(),
             keyring: Keyring::default(),
             pool: None,
             barren: HashSet::new(),
             references: HashMap::new(),
+            memory,
+            assumed: None,
             rows: HashMap::new(),
             runs: HashMap::new(),
             remembered: HashMap::new(),
-            new_ids: VecDeque::new(),
             unsaved: Unsaved::default(),
             stale: HashSet::new(),
-            log: Vec::new(),
             changed: false,
-        };
-        turn.absorb(&opened, wanted)?;
-        turn.wake_items().await?;
-        Ok(turn)
+        }
+    }
+
+    /// For reading. That needs no lock, since the turn counts only if no other came in between.
+    pub fn reader(&self) -> Transaction {
+        self.write.tx.aside()
     }
 
     async fn wake_items(&mut self) -> Result<()> {
@@ -139,6 +167,9 @@ impl<'a> Turn<'a> {
     ///
     /// A processed item may be put back only if it was loaded `with_content`, which has its output.
     pub async fn load(&mut self, ids: &[ItemId], with_content: bool) -> Result<()> {
+        self.rows.reserve(ids.len());
+        let remembered = ids.iter().filter_map(|id| self.memory.in_progress.remove(id));
+        self.rows.extend(remembered.map(|row| (row.id, Some(row))));
         for table in ["items_in_progress", "items"] {
             let lacking = ids.iter().filter(|id| match self.rows.get(id) {
                 Some(known) => with_content && known.as_ref().is_some_and(|row| row.data.is_none()),
@@ -146,7 +177,7 @@ impl<'a> Turn<'a> {
             });
             let lacking = lacking.map(|id| id.0).collect();
             for found in
-                load::by_id(&self.write.tx, table, self.queue.id, lacking, with_content).await?
+                load::by_id(&self.reader(), table, self.queue.id, lacking, with_content).await?
             {
                 match self.rows.get_mut(&found.id) {
                     Some(Some(row)) => {
@@ -166,66 +197,51 @@ impl<'a> Turn<'a> {
     pub async fn load_keys(&mut self, ids: &[ItemId]) -> Result<()> {
         let keys: HashSet<_> =
             ids.iter().filter_map(|&id| self.get(id)?.key).chain(self.queue.key_id).collect();
-        self.keyring.load(&self.write.engine, &self.write.tx, keys).await
+        self.open_keys(keys).await
+    }
+
+    pub async fn open_keys(&mut self, keys: HashSet<VaultEntryId>) -> Result<()> {
+        self.keyring.load(&self.write.engine, &self.write.tx.aside(), keys).await
     }
 
     pub fn get(&self, id: ItemId) -> Option<&Row> {
         self.rows.get(&id)?.as_ref()
     }
 
-    /// The first `limit` matches, as this turn has left them.
+    /// The first `limit` matches, as this turn has left them. Ask for no more than are shelved.
     pub async fn find(&mut self, search: &Search, limit: usize) -> Result<Vec<Row>> {
-        if search.shelves.iter().any(|shelf| self.stale.contains(shelf)) {
-            self.flush(false).await?;
+        if search.takes_from_the_front() {
+            self.extend_front(search, limit).await?;
+            return Ok(self.memory.front.rows.iter().take(limit).cloned().collect());
         }
-        if !search.takes_from_the_front() {
-            self.plan_freely().await?;
-            return search.rows(&self.write.tx, self.queue.id, None, limit).await;
+        self.show_changes_to(search).await?;
+        if search.takes_by_tags_alone() {
+            let after = self.ledger.front.map(Position::just_before);
+            return search.rows(&self.reader(), self.queue.id, after, limit).await;
         }
-        let rows = search
-            .rows(
-                &self.write.tx,
-                self.queue.id,
-                self.ledger.front.map(Position::just_before),
-                limit,
-            )
-            .await?;
-        self.ledger.front = rows.first().map(|first| Position::of(first, Sort::Default));
-        Ok(rows)
+        self.plan_freely().await?;
+        search.rows(&self.write.tx, self.queue.id, None, limit).await
     }
 
-    /// Writes what has changed so far and lets go of it, so a long turn needs little memory.
-    pub async fn flush_and_forget(&mut self) -> Result<()> {
-        self.flush(false).await?;
-        self.rows.clear();
-        self.references.clear();
+    async fn extend_front(&mut self, search: &Search, wanted: usize) -> Result<()> {
+        let front = &self.memory.front;
+        if front.rows.len() >= wanted {
+            return Ok(());
+        }
+        let after = front.end().or(self.ledger.front.map(Position::just_before));
+        let limit = wanted - front.rows.len() + front.ahead();
+        self.show_changes_to(search).await?;
+        let found = search.rows(&self.reader(), self.queue.id, after, limit).await?;
+        let known = &mut self.memory.front.rows;
+        known.extend(found);
+        self.ledger.front = known.front().map(|first| Position::of(first, Sort::Default));
         Ok(())
     }
 
-    pub async fn flush_all(&mut self) -> Result<()> {
-        self.flush(false).await
-    }
-
-    async fn flush(&mut self, with_ledger: bool) -> Result<()> {
-        let unsaved = std::mem::take(&mut self.unsaved);
-        self.stale.clear();
-        let rows: Vec<_> = unsaved.moved.keys().filter_map(|&id| self.get(id)).collect();
-        let ledger = with_ledger.then_some((&self.ledger, self.opened.at));
-        unsaved.save(&self.write.tx, self.queue.id, self.now, &rows, ledger).await
-    }
-
-    /// Saves. The caller then commits the write.
-    pub async fn close(mut self) -> Result<()> {
-        if self.changed {
-            self.tick();
-            self.write.notify(Topic::Queue(self.queue.id));
-            if self.ledger.next_wake != self.opened.next_wake {
-                self.write.notify(Topic::Due);
-            }
+    async fn show_changes_to(&mut self, search: &Search) -> Result<()> {
+        if search.shelves.iter().any(|shelf| self.stale.contains(shelf)) {
+            self.flush().await?;
         }
-        if !self.log.is_empty() {
-            log::append(&self.write.tx, &self.log).await?;
-        }
-        self.flush(self.changed).await
+        Ok(())
     }
 }

@@ -1,0 +1,85 @@
+//! The first ready items, as far as they are known. Forgetting the last of them is never wrong.
+
+use std::collections::VecDeque;
+
+use muster_model::search::Sort;
+
+use crate::queues::store::{Position, Row};
+
+/// How many are read beyond what a turn needs.
+const AHEAD: usize = 256;
+const KEPT_ROWS: usize = 4_096;
+const KEPT_BYTES: usize = 4 << 20;
+/// Rows larger than this are neither read ahead nor kept between turns.
+pub(super) const SMALL_BYTES: usize = 4096;
+
+#[derive(Default)]
+pub(super) struct Front {
+    /// In the default order, with no ready item left out before the last.
+    pub rows: VecDeque<Row>,
+    /// Small rows that were taken from here in a row, which is how many are worth reading ahead.
+    streak: usize,
+    streak_bytes: usize,
+}
+
+fn position(row: &Row) -> Position {
+    Position::of(row, Sort::Default)
+}
+
+impl Front {
+    pub fn end(&self) -> Option<Position> {
+        self.rows.back().map(position)
+    }
+
+    pub fn ahead(&self) -> usize {
+        self.streak.min(AHEAD)
+    }
+
+    /// How many more to read while a turn that took `taken` is being saved.
+    pub fn lacking(&self, taken: usize) -> usize {
+        let fitting = KEPT_BYTES / (self.streak_bytes / self.streak.max(1)).max(1);
+        let enough =
+            (3 * taken).max(AHEAD / 4).min(self.streak).min(fitting.min(KEPT_ROWS) - AHEAD);
+        match enough.saturating_sub(self.rows.len()) {
+            0 => 0,
+            lacking => lacking.max(self.ahead()),
+        }
+    }
+
+    /// Notes that a row is no longer ready, or no longer as it was. If it was the first, returns
+    /// its place, before which nothing is ready now.
+    pub fn remove(&mut self, row: &Row) -> Option<Position> {
+        let Some(first) = self.rows.pop_front_if(|first| first.id == row.id) else {
+            *self = Self::default();
+            return None;
+        };
+        (self.streak, self.streak_bytes) = match first.size {
+            ..=SMALL_BYTES => (self.streak + 1, self.streak_bytes + first.size),
+            _ => (0, 0),
+        };
+        Some(position(&first))
+    }
+
+    /// Notes that a row has become ready, which makes `ready` of them.
+    pub fn offer(&mut self, row: &Row, ready: usize) {
+        let new = position(row);
+        let known = self.rows.len();
+        if self.end().is_some_and(|end| new.precedes(&end)) {
+            let index = self.rows.partition_point(|other| position(other).precedes(&new));
+            self.rows.insert(index, row.clone());
+            self.rows.truncate(known.max(AHEAD));
+        } else if known + 1 == ready && known < AHEAD {
+            self.rows.push_back(row.clone());
+        }
+    }
+
+    /// Lets go of what is too much to keep between turns.
+    pub fn trim(&mut self) {
+        let mut bytes = 0;
+        let fits = |row: &&Row| {
+            bytes += row.size;
+            row.size <= SMALL_BYTES && bytes <= KEPT_BYTES
+        };
+        self.rows.truncate(self.rows.iter().take(KEPT_ROWS).take_while(fits).count());
+    }
+}
