@@ -1,6 +1,15 @@
 -- Every statement takes its time from here, so a test can move the clock by replacing it.
 CREATE FUNCTION clock() RETURNS timestamptz LANGUAGE sql VOLATILE AS 'SELECT clock_timestamp()';
 
+-- At most one row.
+CREATE TABLE installation (
+    one boolean PRIMARY KEY DEFAULT true CHECK (one),
+    -- Derived from the master key, so that a server with another key is refused.
+    key_check bytea NOT NULL,
+    -- When the backup was taken, from its being loaded until the restore is finished.
+    restored_from timestamptz
+);
+
 -- A `name_key` is the name with its letter case folded. The engine computes it, because what
 -- lower() does depends on the database's locale.
 CREATE TABLE workspaces (

@@ -29,6 +29,10 @@ pub enum Command {
     DemoRobot(server::SampleRobot),
     #[cfg(feature = "server")]
     User(server::User),
+    #[cfg(feature = "server")]
+    Backup(server::Backup),
+    #[cfg(feature = "server")]
+    Restore(server::Restore),
     #[command(flatten)]
     Remote(Box<Remote>),
     /// Print the script that completes commands in a shell
@@ -57,6 +61,10 @@ impl Command {
             Self::DemoRobot(robot) => robot.run().await?,
             #[cfg(feature = "server")]
             Self::User(user) => user.run().await?,
+            #[cfg(feature = "server")]
+            Self::Backup(backup) => backup.run().await?,
+            #[cfg(feature = "server")]
+            Self::Restore(restore) => restore.run().await?,
             Self::Remote(remote) => return remote.run().await,
             Self::Completions { shell } => {
                 // Given standard output itself, it would panic when the reader has gone.

@@ -9,7 +9,7 @@ use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use muster_model::Code;
+use muster_model::{Code, Error};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsCast;
@@ -21,6 +21,9 @@ use crate::console::{boot, console};
 use crate::paths;
 use crate::query::{Query, use_address};
 use crate::ui::{alert, dead_end};
+
+const DATABASE_AWAY: &str = "The server cannot reach its database, so this page may be out of date. \
+                             It will catch up by itself.";
 
 type Fetch<T> = Arc<dyn Fn(Query) -> BoxFuture<'static, Outcome<T>> + Send + Sync>;
 
@@ -90,6 +93,7 @@ async fn refetch(
             Err(Failure(error)) if error.code == Code::Unauthenticated && !reload_would_hurt() => {
                 return reload();
             }
+            Err(Failure(error)) if error == Error::unavailable() => Some(DATABASE_AWAY.to_owned()),
             // The sidebar shows a lost connection.
             Err(Failure(error)) if !error.code.is_passing() => Some(error.detail),
             _ => None,

@@ -3,17 +3,21 @@
 mod api;
 #[cfg(feature = "console")]
 pub mod console;
+mod http;
+mod metrics;
 mod worker;
 
-use std::io;
+use std::sync::Arc;
 
 use axum::Router;
 use axum::routing::get;
-use axum::serve::ListenerExt;
+use futures::future::OptionFuture;
 use muster_engine::Engine;
 use tokio::net::TcpListener;
 
 pub use api::uipath_paths;
+pub use http::Limits;
+use metrics::Traffic;
 
 /// The routes that need no browser.
 pub fn api_router(engine: &Engine) -> Router {
@@ -23,22 +27,24 @@ pub fn api_router(engine: &Engine) -> Router {
         .with_state(engine.clone())
 }
 
+#[derive(Default)]
+pub struct Options {
+    pub limits: Limits,
+    /// Where to serve `/metrics`, if anywhere.
+    pub metrics: Option<TcpListener>,
+}
+
 /// Serves `router` and runs the worker until [`Engine::stop_waiting`] is called, then finishes
 /// the requests in flight.
-pub async fn serve(engine: Engine, listener: TcpListener, router: Router) -> io::Result<()> {
-    let listener = listener.tap_io(|stream| {
-        if let Err(cause) = stream.set_nodelay(true) {
-            tracing::debug!(%cause, "Cannot turn off Nagle's algorithm");
-        }
+pub async fn serve(engine: Engine, listener: TcpListener, router: Router, options: Options) {
+    let (Options { limits, metrics }, traffic) = (options, Arc::<Traffic>::default());
+    let router = http::guarded(router, &engine, limits, traffic.clone());
+    let metrics = metrics.map(|listener| {
+        http::serve(listener, metrics::router(&engine, traffic), limits, engine.stopping())
     });
-    let stopping = {
-        let engine = engine.clone();
-        async move { engine.stopping().await }
-    };
-    let serving =
-        axum::serve(listener, router.into_make_service()).with_graceful_shutdown(stopping);
-    let worker = worker::start(&engine);
-    let served = serving.await;
-    worker.join_all().await;
-    served
+    tokio::join!(
+        http::serve(listener, router, limits, engine.stopping()),
+        OptionFuture::from(metrics),
+        worker::start(&engine).join_all()
+    );
 }

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
-use muster_engine::{Engine, MasterKey, Settings};
+use anyhow::{Context, Result, anyhow, bail};
+use muster_engine::{Engine, MasterKey, Settings, StartError};
 use muster_local_postgres::LocalPostgres;
 use secrecy::SecretString;
 use tokio::task::spawn_blocking;
 
+pub const FIND_KEY: &str = "put that key there, or name its file with --master-key-file.";
 const WATCH_POSTGRES: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
@@ -45,32 +46,69 @@ pub struct Storage {
     private: Option<Arc<LocalPostgres>>,
 }
 
+/// A database that is running, on which nothing is open yet.
+pub struct Database {
+    pub url: SecretString,
+    private: Option<Arc<LocalPostgres>>,
+}
+
 impl StorageOptions {
     pub async fn open(self, adjust: impl FnOnce(&mut Settings)) -> Result<Storage> {
-        let data_dir = || match &self.data_dir {
-            Some(given) => private_folder(given),
-            None => private_folder(&default_data_dir("muster")?),
-        };
-        let key_file = match &self.master_key_file {
-            Some(given) => given.clone(),
-            None => data_dir()?.join("master.key"),
-        };
-        let master_key = MasterKey::load_or_create(&key_file).map_err(|cause| {
-            anyhow!("Cannot use the master key in {}: {cause}.", key_file.display())
-        })?;
-        let (url, private) = match &self.database_url {
-            Some(url) => (url.clone(), None),
-            None => {
-                let (folder, programs) = (data_dir()?, self.postgres_bin);
-                let open = move || LocalPostgres::open(&folder, programs.as_deref());
-                let private = spawn_blocking(open).await??;
-                (private.url().into(), Some(Arc::new(private)))
-            }
-        };
+        let key_file = self.key_file()?;
+        let is_new = !key_file.exists();
+        let master_key = MasterKey::load_or_create(&key_file).map_err(unusable(&key_file))?;
+        let Database { url, private } = self.database().await?;
         let mut settings = Settings::new(url, master_key);
         adjust(&mut settings);
-        Ok(Storage { engine: Engine::start(settings).await?, private })
+        let place = key_file.display();
+        match Engine::start(settings).await {
+            // Left there, the new key would be taken for the lost one.
+            Err(StartError::WrongKey) if is_new => {
+                std::fs::remove_file(&key_file)?;
+                bail!("This database was made with a master key that is not in {place}: {FIND_KEY}")
+            }
+            Err(StartError::WrongKey) => {
+                bail!(
+                    "The master key in {place} is not the one that this database was made with: {FIND_KEY}"
+                )
+            }
+            engine => Ok(Storage { engine: engine?, private }),
+        }
     }
+
+    pub fn key_file(&self) -> Result<PathBuf> {
+        match &self.master_key_file {
+            Some(given) => Ok(given.clone()),
+            None => Ok(self.data_dir()?.join("master.key")),
+        }
+    }
+
+    /// Whether there is a database already, so that opening it would create none.
+    pub fn has_database(&self) -> Result<bool> {
+        Ok(self.database_url.is_some() || LocalPostgres::exists_in(&self.named_data_dir()?))
+    }
+
+    pub async fn database(&self) -> Result<Database> {
+        if let Some(url) = &self.database_url {
+            return Ok(Database { url: url.clone(), private: None });
+        }
+        let (folder, programs) = (self.data_dir()?, self.postgres_bin.clone());
+        let open = move || LocalPostgres::open(&folder, programs.as_deref());
+        let private = spawn_blocking(open).await??;
+        Ok(Database { url: private.url().into(), private: Some(Arc::new(private)) })
+    }
+
+    pub fn named_data_dir(&self) -> Result<PathBuf> {
+        self.data_dir.clone().map_or_else(|| default_data_dir("muster"), Ok)
+    }
+
+    fn data_dir(&self) -> Result<PathBuf> {
+        private_folder(&self.named_data_dir()?)
+    }
+}
+
+pub fn unusable(key_file: &Path) -> impl FnOnce(std::io::Error) -> anyhow::Error {
+    move |cause| anyhow!("Cannot use the master key in {}: {cause}.", key_file.display())
 }
 
 impl Storage {

@@ -3,24 +3,31 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use muster_model::{DateTime, Result};
+use muster_model::{Code, DateTime, Error, Result};
 use sea_orm::DatabaseConnection;
 use secrecy::SecretString;
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio_util::sync::CancellationToken;
 
 use crate::access::Identities;
-use crate::database::{self, Pools, StartError};
+use crate::connecting::{self, Pools, StartError};
 use crate::locks::Waiting;
 use crate::notices::Hub;
 use crate::queues::{Directory, Lanes};
+use crate::reach::Reach;
 use crate::vault::Keys;
-use crate::{MasterKey, Subscription};
+use crate::{MasterKey, Subscription, database, migrations};
+
+const LEAVE_TAKING: Duration = Duration::from_secs(3);
+const WAIT_FOR_ROOM: Duration = Duration::from_secs(10);
 
 pub struct Settings {
     pub database_url: SecretString,
     pub master_key: MasterKey,
     /// How long an agent's run lives without being renewed.
     pub run_lease: Duration,
+    /// How long a run and its log are kept after it ends, and likewise alerts and skipped firings.
+    pub keep_runs_for: Duration,
     /// Whether alerts may go to private, loopback and link-local addresses.
     pub allow_private_webhooks: bool,
     /// How often waiters and loops look at everything, in case a notice was lost.
@@ -33,6 +40,7 @@ impl Settings {
             database_url,
             master_key,
             run_lease: Duration::from_secs(90),
+            keep_runs_for: Duration::from_hours(90 * 24),
             allow_private_webhooks: false,
             look_again_every: Duration::from_secs(5),
         }
@@ -50,6 +58,11 @@ pub(crate) struct Shared {
     pub settings: Settings,
     pub turns: sqlx::PgPool,
     pub vital: DatabaseConnection,
+    pub reach: Reach,
+    /// Imports, exports and bulk actions each hold a connection for as long as they take.
+    long_work: Semaphore,
+    /// The end of a run holds one while it waits for its queues, which such work may have.
+    pub endings: Semaphore,
     pub hub: Hub,
     pub identities: Identities,
     pub directory: Directory,
@@ -63,13 +76,21 @@ pub(crate) struct Shared {
 impl Engine {
     /// Connects, migrates, and starts to exchange notices with other servers.
     pub async fn start(settings: Settings) -> Result<Self, StartError> {
-        let Pools { general: db, turns, vital } = database::open(&settings.database_url).await?;
+        let (options, reach) =
+            (connecting::checked_options(&settings.database_url).await?, Reach::default());
+        let Pools { general: db, turns, vital } = Pools::new(&options, &reach);
+        migrations::apply(&db, None).await?;
+        settings.master_key.bind(&db).await?;
         let closed = CancellationToken::new();
-        let hub = Hub::start(&db, settings.look_again_every, closed.clone());
+        tokio::spawn(closed.clone().run_until_cancelled_owned(reach.clone().watch(options)));
+        let hub = Hub::start(&db, reach.clone(), settings.look_again_every, closed.clone());
         let shared = Shared {
             settings,
             turns,
             vital,
+            reach,
+            long_work: Semaphore::new(3),
+            endings: Semaphore::new(4),
             hub,
             identities: Identities::default(),
             directory: Directory::default(),
@@ -82,6 +103,7 @@ impl Engine {
         let engine = Self { db, shared: Arc::new(shared) };
         let waking = Lanes::wake_waiters(engine.clone(), engine.shared.hub.subscribe_lanes());
         tokio::spawn(engine.shared.closed.clone().run_until_cancelled_owned(waking));
+        engine.finish_restoring().await.map_err(StartError::Restoring)?;
         Ok(engine)
     }
 
@@ -92,7 +114,20 @@ impl Engine {
 
     /// Succeeds if the database answers.
     pub async fn check_health(&self) -> Result<()> {
-        database::now(&self.db).await.map(drop)
+        database::now(&self.shared.vital).await.map(drop)
+    }
+
+    /// Does `work`, unless the database is away or goes away meanwhile.
+    pub async fn while_reachable<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        self.shared.reach.during(work).await
+    }
+
+    pub async fn until_reachable(&self) {
+        self.shared.reach.back().await;
+    }
+
+    pub(crate) async fn room_for_long_work(&self) -> Result<SemaphorePermit<'_>> {
+        room_in(&self.shared.long_work, "imports, exports and bulk actions").await
     }
 
     pub async fn now(&self) -> Result<DateTime> {
@@ -114,6 +149,16 @@ impl Engine {
         self.shared.closed.cancel();
         let [general, vital] =
             [&self.db, &self.shared.vital].map(DatabaseConnection::get_postgres_connection_pool);
-        tokio::join!(general.close(), vital.close(), self.shared.turns.close());
+        let closing =
+            async { tokio::join!(general.close(), vital.close(), self.shared.turns.close()) };
+        // A frozen database takes leave of nobody.
+        let _ = tokio::time::timeout(LEAVE_TAKING, closing).await;
     }
+}
+
+/// Waits for one of the permits that limit some `work`, but not for long.
+pub(crate) async fn room_in<'a>(permits: &'a Semaphore, work: &str) -> Result<SemaphorePermit<'a>> {
+    let permit = tokio::time::timeout(WAIT_FOR_ROOM, permits.acquire()).await;
+    let busy = || format!("The server is busy with other {work}. Try again shortly.");
+    permit.map_err(|_| Error::new(Code::Busy, busy()))?.map_err(Error::internal)
 }

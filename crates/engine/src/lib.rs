@@ -3,18 +3,22 @@
 
 mod access;
 pub mod alerts;
+pub mod backup;
 pub mod conditions;
+mod connecting;
 mod database;
 mod engine;
 pub mod hosts;
 mod leased;
 mod locks;
 mod master_key;
+mod migrations;
 mod names;
 mod notices;
 mod paging;
 pub mod people;
 mod queues;
+mod reach;
 mod request_keys;
 pub mod robots;
 pub mod runs;
@@ -22,10 +26,11 @@ pub mod schedules;
 mod tables;
 mod transaction;
 mod vault;
+pub mod vitals;
 mod write;
 
 pub use access::Caller;
-pub use database::StartError;
+pub use connecting::StartError;
 pub use engine::{Engine, Settings};
 pub use master_key::MasterKey;
 pub use notices::{Changes, Subscription};

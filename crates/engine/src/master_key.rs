@@ -6,6 +6,10 @@ use std::path::Path;
 use aws_lc_rs::hmac;
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
+use sea_orm::ConnectionTrait;
+
+use crate::StartError;
+use crate::database::sql;
 
 /// Seals the vault, and keys the hashes that must not be open to guessing.
 #[derive(Clone)]
@@ -16,17 +20,36 @@ impl MasterKey {
         Self(hmac::Key::new(hmac::HMAC_SHA256, bytes))
     }
 
-    /// Reads 32 bytes in base64 from the file, which is first created if there is none.
+    /// Like [`Self::load`], but first creates the file if there is none.
     pub fn load_or_create(path: &Path) -> io::Result<Self> {
         if !path.try_exists()? {
             create(path)?;
         }
+        Self::load(path)
+    }
+
+    /// Reads 32 bytes in base64 from the file.
+    pub fn load(path: &Path) -> io::Result<Self> {
         let text = std::fs::read_to_string(path)?;
         let bytes =
             BASE64_STANDARD.decode(text.trim()).ok().and_then(|bytes| bytes.try_into().ok());
         let malformed =
             || io::Error::new(io::ErrorKind::InvalidData, "it must hold 32 bytes in base64");
         Ok(Self::from_bytes(&bytes.ok_or_else(malformed)?))
+    }
+
+    /// Tells this key from any other, and reveals nothing of it.
+    pub(crate) fn check(&self) -> [u8; 32] {
+        self.derive("check", &[])
+    }
+
+    /// Binds a new database to this key. Another would sign and seal what no other server opens.
+    pub(crate) async fn bind(&self, db: &impl ConnectionTrait) -> Result<(), StartError> {
+        let check = [self.check().to_vec().into()];
+        let insert = "INSERT INTO installation (key_check) VALUES ($1) ON CONFLICT DO NOTHING";
+        db.execute_raw(sql(insert, check.clone())).await?;
+        let own = db.query_one_raw(sql("SELECT FROM installation WHERE key_check = $1", check));
+        own.await?.map(drop).ok_or(StartError::WrongKey)
     }
 
     /// Bytes that only a holder of the key can compute. Each use has its own `purpose`.

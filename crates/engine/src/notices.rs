@@ -16,6 +16,8 @@ use sqlx::postgres::PgListener;
 use tokio::sync::{broadcast, mpsc};
 use tokio_util::sync::CancellationToken;
 
+use crate::reach::Reach;
+
 const CHANNEL: &str = "muster";
 /// A lone notice goes at once. Under load this rest keeps the relay's cost small.
 const RELAY_REST: Duration = Duration::from_millis(10);
@@ -110,6 +112,7 @@ struct Payload {
 impl Hub {
     pub fn start(
         db: &sea_orm::DatabaseConnection,
+        reach: Reach,
         look_again_every: Duration,
         closed: CancellationToken,
     ) -> Self {
@@ -124,8 +127,8 @@ impl Hub {
         let (pool, heard) = (pool.clone(), subscribers.clone());
         tokio::spawn(closed.run_until_cancelled_owned(async move {
             tokio::join!(
-                relay(&pool, server, unsent),
-                listen(&pool, server, &heard),
+                relay(&pool, &reach, server, unsent),
+                listen(&pool, &reach, server, &heard),
                 remind(&heard, look_again_every)
             )
         }));
@@ -157,19 +160,20 @@ impl Hub {
     }
 }
 
-async fn relay(pool: &PgPool, from: u64, mut unsent: mpsc::UnboundedReceiver<Notice>) {
+async fn relay(
+    pool: &PgPool,
+    reach: &Reach,
+    from: u64,
+    mut unsent: mpsc::UnboundedReceiver<Notice>,
+) {
     let mut received = Vec::new();
     while unsent.recv_many(&mut received, usize::MAX).await > 0 {
         let distinct = Vec::from_iter(received.drain(..).collect::<HashSet<_>>());
         for notices in distinct.chunks(NOTICES_A_PAYLOAD) {
             let payload =
                 serde_json::json!(Payload { from, notices: notices.to_vec() }).to_string();
-            let sent = sqlx::query("SELECT pg_notify($1, $2)")
-                .bind(CHANNEL)
-                .bind(payload)
-                .execute(pool)
-                .await;
-            if let Err(cause) = sent {
+            let notify = sqlx::query("SELECT pg_notify($1, $2)").bind(CHANNEL).bind(payload);
+            if let Ok(Err(cause)) = reach.during(notify.execute(pool)).await {
                 tracing::debug!(%cause, "Other servers were not told of a change");
             }
         }
@@ -177,9 +181,12 @@ async fn relay(pool: &PgPool, from: u64, mut unsent: mpsc::UnboundedReceiver<Not
     }
 }
 
-async fn listen(pool: &PgPool, server: u64, subscribers: &Subscribers) {
+async fn listen(pool: &PgPool, reach: &Reach, server: u64, subscribers: &Subscribers) {
     loop {
-        if let Err(cause) = listen_while_connected(pool, server, subscribers).await {
+        reach.back().await;
+        if let Ok(Err(cause)) =
+            reach.during(listen_while_connected(pool, server, subscribers)).await
+        {
             tracing::debug!(%cause, "Cannot listen to other servers");
             tokio::time::sleep(Duration::from_millis(500)).await;
         }

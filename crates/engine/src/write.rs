@@ -30,6 +30,7 @@ pub(crate) struct Write {
     topics: HashSet<Topic>,
     serves_waiters: bool,
     entries: Vec<audit_entries::ActiveModel>,
+    afterwards: Vec<Box<dyn FnOnce() + Send + Sync>>,
 }
 
 pub(crate) enum Start<T> {
@@ -105,6 +106,7 @@ impl Write {
             topics: HashSet::new(),
             serves_waiters: false,
             entries: Vec::new(),
+            afterwards: Vec::new(),
         }
     }
 
@@ -114,6 +116,11 @@ impl Write {
 
     pub fn notify(&mut self, topic: Topic) {
         self.topics.insert(topic);
+    }
+
+    /// For the server's log, which must not tell of what was rolled back.
+    pub fn once_committed(&mut self, tell: impl FnOnce() + Send + Sync + 'static) {
+        self.afterwards.push(Box::new(tell));
     }
 
     /// Says that this server's waiters have seen the change, so its notices need not wake them.
@@ -150,7 +157,17 @@ impl Write {
 
     /// `answer` is what a resend gets back as [`Start::Resent`]: ids, never content or tokens.
     pub async fn commit(self, answer: &(impl Serialize + Sync)) -> Result<()> {
-        let Self { tx, workspace, engine, request, topics, serves_waiters, entries, .. } = self;
+        let Self {
+            tx,
+            workspace,
+            engine,
+            request,
+            topics,
+            serves_waiters,
+            entries,
+            afterwards,
+            ..
+        } = self;
         if let Some(request) = request {
             request.remember(&tx, serde_json::to_string(answer).map_err(Error::internal)?).await?;
         }
@@ -166,7 +183,7 @@ impl Write {
             for topic in topics {
                 engine.shared.hub.publish_as(Notice { workspace, topic }, !serves_waiters);
             }
-            committed
+            committed.inspect(|()| afterwards.into_iter().for_each(|tell| tell()))
         };
         // A task of its own, so that a caller who leaves during the commit loses no notice. A lane
         // never leaves.

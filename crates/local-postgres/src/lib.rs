@@ -51,6 +51,10 @@ impl LocalPostgres {
         Ok(Self { cluster, turn, users, socket_folder, _open_folder: open_folder })
     }
 
+    pub fn exists_in(data_dir: &Path) -> bool {
+        Cluster::new(data_dir, None).folder.exists()
+    }
+
     /// Good in this process only. It overrides whatever `PG` variables would change.
     pub fn url(&self) -> String {
         let host = utf8_percent_encode(&self.socket_folder, NON_ALPHANUMERIC);

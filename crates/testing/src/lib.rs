@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 pub use api::{Api, Reply};
 pub use database::TestDatabase;
-pub use server::TestServer;
+pub use server::{TestServer, master_key};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 

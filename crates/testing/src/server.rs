@@ -5,10 +5,15 @@ use std::sync::Arc;
 use muster_engine::{Engine, MasterKey, Settings};
 use muster_model::access::Role;
 use muster_model::people::DEFAULT_WORKSPACE;
+use muster_server::{Limits, Options};
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 
 use crate::{Api, TestDatabase};
+
+pub fn master_key() -> MasterKey {
+    MasterKey::from_bytes(&[7; 32])
+}
 
 pub struct TestServer {
     pub engine: Engine,
@@ -16,8 +21,10 @@ pub struct TestServer {
     /// An admin of the default workspace, with the login `admin`.
     pub admin: Api,
     pub database: Arc<TestDatabase>,
+    /// Where it serves its metrics.
+    pub metrics_url: String,
     adjust: fn(&mut Settings),
-    serving: JoinHandle<std::io::Result<()>>,
+    serving: JoinHandle<()>,
 }
 
 impl TestServer {
@@ -36,10 +43,15 @@ impl TestServer {
         Self::on(self.database.clone(), self.admin.token(), self.adjust).await
     }
 
+    /// A second server, which takes no more than this.
+    pub async fn limited_sibling(&self, limits: Limits) -> Self {
+        Self::within(limits, self.database.clone(), self.admin.token(), self.adjust).await
+    }
+
     /// Stops this server, and starts another on its database.
     pub async fn restart(self) -> Self {
         self.engine.stop_waiting();
-        self.serving.await.unwrap().unwrap();
+        self.serving.await.unwrap();
         self.engine.close().await;
         Self::on(self.database, self.admin.token(), self.adjust).await
     }
@@ -71,23 +83,41 @@ impl TestServer {
         api
     }
 
-    async fn on(database: Arc<TestDatabase>, admin_token: &str, adjust: fn(&mut Settings)) -> Self {
+    /// A server on a database that has an admin already.
+    pub async fn on(
+        database: Arc<TestDatabase>,
+        admin_token: &str,
+        adjust: fn(&mut Settings),
+    ) -> Self {
+        Self::within(Limits::default(), database, admin_token, adjust).await
+    }
+
+    async fn within(
+        limits: Limits,
+        database: Arc<TestDatabase>,
+        admin_token: &str,
+        adjust: fn(&mut Settings),
+    ) -> Self {
         // A failing test then shows the causes that its server logged. Only the first call succeeds.
         let _ = tracing_subscriber::fmt()
             .with_env_filter("warn,sqlx=error")
             .with_ansi(false)
             .with_test_writer()
             .try_init();
-        let mut settings = Settings::new(database.url().into(), MasterKey::from_bytes(&[7; 32]));
+        let mut settings = Settings::new(database.url().into(), master_key());
         adjust(&mut settings);
         let engine = Engine::start(settings).await.unwrap();
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        let serving = tokio::spawn(muster_server::serve(
-            engine.clone(),
-            listener,
-            muster_server::api_router(&engine),
-        ));
-        Self { engine, admin: Api::new(&url, admin_token), url, database, serving, adjust }
+        let ((listener, url), (metrics, metrics_url)) = (listen().await, listen().await);
+        let (router, options) =
+            (muster_server::api_router(&engine), Options { limits, metrics: Some(metrics) });
+        let serving = tokio::spawn(muster_server::serve(engine.clone(), listener, router, options));
+        let admin = Api::new(&url, admin_token);
+        Self { engine, admin, url, metrics_url, database, serving, adjust }
     }
+}
+
+async fn listen() -> (TcpListener, String) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    (listener, url)
 }

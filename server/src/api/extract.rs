@@ -1,6 +1,6 @@
 //! Unpacking requests. Whatever is wrong with one becomes a problem that names the cause.
 
-use axum::body::{Body, Bytes};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{Method, header};
@@ -84,6 +84,9 @@ pub(super) fn keyed(
 }
 
 async fn read(body: Body, most_bytes: usize) -> Result<Bytes, Error> {
+    if body.size_hint().lower() > most_bytes as u64 {
+        return Err(past_limit(most_bytes));
+    }
     axum::body::to_bytes(body, most_bytes).await.map_err(|failure| {
         if failure.into_inner().is::<LengthLimitError>() {
             past_limit(most_bytes)

@@ -24,7 +24,8 @@ use utoipa::openapi::{ContentBuilder, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
-use problem::{Answer, Problem};
+use problem::Answer;
+pub(crate) use problem::Problem;
 pub use uipath::uipath_paths;
 
 const PREFIX: &str = "/api/v1";
@@ -56,13 +57,14 @@ fn routes() -> OpenApiRouter<Engine> {
 
 pub(crate) fn router() -> Router<Engine> {
     let unknown = async || Problem::from(Error::not_found("such route in the API. See /api/docs"));
-    let routes = routes().fallback(unknown).layer(CatchPanicLayer::custom(problem::from_panic));
+    let routes = routes().fallback(unknown);
     let (router, reference) =
         OpenApiRouter::with_openapi(Reference::openapi()).nest(PREFIX, routes).split_for_parts();
     // The default validator is a service on another host.
     let browser = SwaggerUi::new("/api/docs").config(Config::default().validator_url("none"));
     router
         .merge(uipath::router())
+        .layer(CatchPanicLayer::custom(problem::from_panic))
         .merge(browser.url("/api/v1/openapi.json", with_shared_parts(reference)))
 }
 

@@ -29,7 +29,8 @@ pub(super) async fn stream(
         next(console.clone(), subscription, visit)
     });
     let events = stream::iter([first]).chain(rest).map(Ok::<_, Infallible>);
-    let events = events.take_until(async move { engine.stopping().await });
+    // When it ends the page fetches its data, and so learns if the database is away.
+    let events = events.take_until(async move { engine.while_reachable(engine.stopping()).await });
     ([("x-accel-buffering", "no")], Sse::new(events))
 }
 

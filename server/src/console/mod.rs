@@ -6,8 +6,9 @@ mod events;
 mod guard;
 mod visitor;
 
-use axum::extract::{Request, State};
-use axum::http::{StatusCode, Uri};
+use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::http::{HeaderValue, Method, StatusCode, Uri, header};
+use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
 use axum::{Extension, Json, Router, middleware};
@@ -23,6 +24,9 @@ use tower_sessions::{Expiry, SessionManagerLayer};
 use url::Url;
 
 pub use assets::{Asset, Assets};
+
+/// Of the forms that anyone may send.
+const FORM_BYTES: usize = 16 * 1024;
 
 #[derive(Clone)]
 struct Console {
@@ -56,8 +60,9 @@ pub fn router(engine: &Engine, assets: Assets, public_url: &Url) -> Router {
         .route("/w/{workspace}/api/v1/{*rest}", any(forward))
         .merge(functions.layer(RequestBodyLimitLayer::new(4 * limits::DATA_BYTES)))
         .route_layer(middleware::from_fn_with_state(console.clone(), visitor::admit))
-        .merge(entry::routes())
+        .merge(entry::routes().layer(DefaultBodyLimit::max(FORM_BYTES)))
         .layer(sessions)
+        .layer(middleware::from_fn_with_state(console.clone(), needs_database))
         .route("/assets/{version}/{name}", get(assets::serve))
         .fallback(entry::not_found)
         .layer(middleware::from_fn_with_state(console.clone(), guard::protect))
@@ -78,6 +83,28 @@ async fn page(Extension(visit): Extension<Visit>, request: Request) -> Response 
 async fn server_function(Extension(visit): Extension<Visit>, request: Request) -> Response {
     let context = move || provide_context(visit.clone());
     leptos_axum::handle_server_fns_with_context(context, request).await.into_response()
+}
+
+/// While the database is away a page says so, and loads itself again until it is back.
+async fn needs_database(State(console): State<Console>, request: Request, next: Next) -> Response {
+    let (wants_page, is_get) = (accepts_html(&request), request.method() == Method::GET);
+    let mut response = match console.engine.while_reachable(next.run(request)).await {
+        Ok(response) => response,
+        Err(away) if wants_page => entry::refusal(&console, away),
+        Err(away) => refuse(away),
+    };
+    if response.status() == StatusCode::SERVICE_UNAVAILABLE {
+        response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from(1));
+        if is_get && wants_page {
+            response.headers_mut().insert(header::REFRESH, HeaderValue::from(3));
+        }
+    }
+    response
+}
+
+fn accepts_html(request: &Request) -> bool {
+    let accepted = request.headers().get(header::ACCEPT).and_then(|value| value.to_str().ok());
+    accepted.is_some_and(|accepted| accepted.contains("text/html"))
 }
 
 /// As a server function would.

@@ -1,7 +1,7 @@
 //! From a session's cookie to the person, and their standing in the workspace that they ask for.
 
 use axum::extract::{Request, State};
-use axum::http::{Method, header};
+use axum::http::Method;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use muster_app::{Boot, Visit, WORKSPACE_HEADER, paths, signed_in};
@@ -9,7 +9,7 @@ use muster_model::{Code, Error, Result};
 use percent_encoding::percent_decode_str;
 use tower_sessions::Session;
 
-use super::{Console, entry, refuse};
+use super::{Console, accepts_html, entry, refuse};
 
 pub(super) async fn admit(
     State(console): State<Console>,
@@ -17,13 +17,10 @@ pub(super) async fn admit(
     mut request: Request,
     next: Next,
 ) -> Response {
-    let headers = request.headers();
-    let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
-    let wants_page = request.method() == Method::GET
-        && text(header::ACCEPT.as_str()).is_some_and(|accepted| accepted.contains("text/html"));
+    let wants_page = request.method() == Method::GET && accepts_html(&request);
     let workspace = match request.uri().path().strip_prefix("/w/") {
         Some(rest) => rest.split('/').next(),
-        None => text(WORKSPACE_HEADER),
+        None => request.headers().get(WORKSPACE_HEADER).and_then(|value| value.to_str().ok()),
     };
     let workspace =
         percent_decode_str(workspace.unwrap_or_default()).decode_utf8_lossy().into_owned();

@@ -7,8 +7,8 @@ mod people;
 use std::time::Duration;
 
 use muster_engine::{Changes, Engine};
-use muster_model::Result;
 use muster_model::notices::{Notice, Topic};
+use muster_model::{Code, Result};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
@@ -71,10 +71,15 @@ impl Loops<'_> {
             async move {
                 let mut changes = everything();
                 loop {
-                    let rest = match step(engine.clone(), changes).await {
+                    engine.until_reachable().await;
+                    let stepping = engine.while_reachable(step(engine.clone(), changes));
+                    let rest = match stepping.await.flatten() {
                         Ok(rest) => rest.unwrap_or(HOUSEKEEPING),
                         Err(cause) => {
-                            tracing::warn!(%cause, "The {duty} failed, and will try again");
+                            // The engine has told the log of that once, for all.
+                            if cause.code != Code::Unavailable {
+                                tracing::warn!(%cause, "The {duty} failed, and will try again");
+                            }
                             tokio::time::sleep(AFTER_FAILURE).await;
                             Duration::ZERO
                         }

@@ -8,6 +8,8 @@ use muster_model::{Error, Result};
 use tokio::sync::Semaphore;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::engine::room_in;
+
 /// Each hash takes a core and 19 MiB, so a flood of sign-ins must queue.
 static HASHERS: Semaphore = Semaphore::const_new(2);
 
@@ -36,7 +38,7 @@ async fn work<T: Send + 'static>(
 ) -> Result<T> {
     // Keyboards differ in how they compose an accented letter.
     let text: String = password.0.nfc().collect();
-    let turn = HASHERS.acquire().await.map_err(Error::internal)?;
+    let turn = room_in(&HASHERS, "sign-ins").await?;
     let job = move || {
         let _turn = turn;
         job(text.as_bytes())

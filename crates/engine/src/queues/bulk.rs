@@ -34,6 +34,10 @@ impl Engine {
         };
         let selection =
             Selection::new(named_queue(&self.db, caller, queue).await?, caller, &query)?;
+        let _room = match request.ids {
+            Some(_) => None,
+            None => Some(self.room_for_long_work().await?),
+        };
         if request.preview {
             let matched = match &request.ids {
                 Some(ids) => ids.len() as u64,

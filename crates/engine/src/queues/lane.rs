@@ -4,23 +4,20 @@
 //! A waiter is a parked job: it holds no connection, and every turn serves the waiters in order of
 //! arrival, so an add and the claim that it satisfies share one commit.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use muster_model::access::Actor;
-use muster_model::notices::Topic;
-use muster_model::{Code, Error, QueueId, Result, RunId, Wait, WorkspaceId};
-use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use muster_model::{Code, Error, QueueId, Result, WorkspaceId};
+use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep_until};
 
-use super::job::{Doubt, Job, Outcome, Request};
-use super::rules::add::Add;
-use super::serve::{Draft, serve};
+use super::job::{Doubt, Job};
+use super::lanes::Message;
+use super::serve::{Served, serve};
 use super::store::Memory;
+use crate::Engine;
 use crate::transaction::{Connection, Transaction};
 use crate::write::Write;
-use crate::{Caller, Engine};
 
 const IDLE: Duration = Duration::from_secs(60);
 /// After this long without a turn it gives back its connection, and after ten times as long its rows.
@@ -30,88 +27,7 @@ const WARINESS: Duration = Duration::from_millis(100);
 /// Past this [`Job::weight`] no more jobs join a turn.
 const TURN_WEIGHT: usize = 8 << 20;
 
-#[derive(Default)]
-pub(crate) struct Lanes(Mutex<HashMap<QueueId, UnboundedSender<Message>>>);
-
-enum Message {
-    Job(Job),
-    /// The queue was changed by other means than this lane.
-    Look,
-    /// About these runs; or, with none named, about everyone.
-    Doubt(Doubt, Option<Arc<HashSet<RunId>>>),
-}
-
-impl Lanes {
-    fn inboxes(&self) -> MutexGuard<'_, HashMap<QueueId, UnboundedSender<Message>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Passes on the notices that waiters need, until the engine stops.
-    pub async fn wake_waiters(engine: Engine, mut subscription: crate::Subscription) {
-        loop {
-            let changes = subscription.next().await;
-            let topics = || changes.notices.iter().map(|notice| notice.topic);
-            let runs: Arc<HashSet<_>> = Arc::new(
-                topics()
-                    .filter_map(|topic| if let Topic::Run(run) = topic { Some(run) } else { None })
-                    .collect(),
-            );
-            let queues: HashSet<_> = topics()
-                .filter_map(|topic| if let Topic::Queue(id) = topic { Some(id) } else { None })
-                .collect();
-            let access = topics().any(|topic| topic == Topic::Access);
-            for (queue, inbox) in engine.shared.lanes.inboxes().iter() {
-                let look = (changes.anything || queues.contains(queue)).then_some(Message::Look);
-                let doubt = match (access, changes.anything) {
-                    (true, _) => Some(Message::Doubt(Doubt::Rights, None)),
-                    (_, true) => Some(Message::Doubt(Doubt::Run, None)),
-                    _ => (!runs.is_empty()).then(|| Message::Doubt(Doubt::Run, Some(runs.clone()))),
-                };
-                // Sending fails only to a lane that has panicked, which the next job replaces.
-                doubt.into_iter().chain(look).for_each(|message| drop(inbox.send(message)));
-            }
-        }
-    }
-}
-
-impl Engine {
-    pub(super) async fn submit(
-        &self,
-        caller: &Caller,
-        queue: QueueId,
-        request: Request,
-        wait: Wait,
-    ) -> Result<Outcome> {
-        if let Some(run) =
-            caller.run().filter(|_| !matches!(request, Request::Add(Add { claimed: false, .. })))
-        {
-            self.enrol(run, queue).await?;
-        }
-        let (job, answer) = Job::new(caller.clone(), request, wait);
-        {
-            let mut inboxes = self.shared.lanes.inboxes();
-            if inboxes.get(&queue).is_none_or(UnboundedSender::is_closed) {
-                let (inbox, messages) = mpsc::unbounded_channel();
-                let lane = Lane {
-                    engine: self.clone(),
-                    workspace: caller.workspace(),
-                    queue,
-                    jobs: Vec::new(),
-                    memory: None,
-                    connection: None,
-                    wary_until: Instant::now(),
-                };
-                tokio::spawn(lane.run(messages));
-                inboxes.insert(queue, inbox);
-            }
-            // If it fails, so does the wait below.
-            let _ = inboxes[&queue].send(Message::Job(job));
-        }
-        answer.await.map_err(|_| Error::internal("a queue's lane ended with a request in it"))?
-    }
-}
-
-struct Lane {
+pub(super) struct Lane {
     engine: Engine,
     workspace: WorkspaceId,
     queue: QueueId,
@@ -125,7 +41,19 @@ struct Lane {
 }
 
 impl Lane {
-    async fn run(mut self, mut messages: UnboundedReceiver<Message>) {
+    pub fn new(engine: &Engine, workspace: WorkspaceId, queue: QueueId) -> Self {
+        Self {
+            engine: engine.clone(),
+            workspace,
+            queue,
+            jobs: Vec::new(),
+            memory: None,
+            connection: None,
+            wary_until: Instant::now(),
+        }
+    }
+
+    pub async fn run(mut self, mut messages: UnboundedReceiver<Message>) {
         let mut busy_at = Instant::now();
         loop {
             let deadline = self.jobs.iter().filter_map(|job| job.deadline).min();
@@ -143,13 +71,11 @@ impl Lane {
                 }
                 () = sleep_until(deadline.unwrap_or(busy_at + IDLE)) => None,
             };
-            if first.is_none() && self.jobs.is_empty() {
-                // Jobs are sent under this lock, so none can slip in between.
-                let mut inboxes = self.engine.shared.lanes.inboxes();
-                if messages.is_empty() {
-                    inboxes.remove(&self.queue);
-                    return;
-                }
+            if first.is_none()
+                && self.jobs.is_empty()
+                && self.engine.shared.lanes.retire(self.queue, || messages.is_empty())
+            {
+                return;
             }
             let mut needs_turn = first.is_none();
             let mut weight = 0;
@@ -176,7 +102,7 @@ impl Lane {
     /// Returns whether the message calls for a turn.
     fn receive(&mut self, message: Message, weight: &mut usize) -> bool {
         match message {
-            Message::Job(job) => {
+            Message::Job(job, _room) => {
                 *weight += job.weight();
                 self.jobs.push(job);
                 true
@@ -215,17 +141,19 @@ impl Lane {
                 fail(jobs, &error);
             }
         }
-        if let Some(inbox) = self.engine.shared.lanes.inboxes().get(&self.queue) {
-            let _ = inbox.send(Message::Look);
-        }
+        self.engine.shared.lanes.nudge(self.queue);
     }
 
     /// Answers the jobs that are done and parks the rest, or hands them all back.
     async fn try_turn(&mut self, jobs: Vec<Job>) -> Result<(), (Vec<Job>, Error)> {
-        let drafts = match self.serve(&jobs).await {
-            Ok(drafts) => drafts,
+        let reach = self.engine.shared.reach.clone();
+        let Served { drafts, cut_short } = match reach.during(self.serve(&jobs)).await.flatten() {
+            Ok(served) => served,
             Err(error) => return Err((jobs, error)),
         };
+        if cut_short {
+            self.engine.shared.lanes.nudge(self.queue);
+        }
         let mut answered = Vec::new();
         for (job, draft) in jobs.into_iter().zip(drafts) {
             match draft.answer {
@@ -241,7 +169,7 @@ impl Lane {
     }
 
     /// Starts from memory if it can, and afresh if that proves wrong.
-    async fn serve(&mut self, jobs: &[Job]) -> Result<Vec<Draft>> {
+    async fn serve(&mut self, jobs: &[Job]) -> Result<Served> {
         if let Some(memory) = self.memory.take().filter(|_| self.wary_until <= Instant::now()) {
             match self.serve_from(Some(memory), jobs).await {
                 Err(error) if error.code != Code::Unavailable => {
@@ -253,19 +181,19 @@ impl Lane {
         self.serve_from(None, jobs).await
     }
 
-    async fn serve_from(&mut self, memory: Option<Memory>, jobs: &[Job]) -> Result<Vec<Draft>> {
+    async fn serve_from(&mut self, memory: Option<Memory>, jobs: &[Job]) -> Result<Served> {
         let pool = &self.engine.shared.turns;
         let tx = Transaction::deferred(pool, self.connection.take());
         let mut write = Write::new(&self.engine, tx, self.workspace, Actor::system("Muster"));
         write.serves_waiters();
-        let (drafts, memory) = serve(&mut write, self.queue, memory, jobs).await?;
+        let (served, memory) = serve(&mut write, self.queue, memory, jobs).await?;
         let connection = write.tx.take_idle().await;
         write.commit(&()).await?;
         self.memory = Some(memory);
         // Other lanes may be waiting for one.
         let is_spare = pool.num_idle() > 0 || pool.size() < pool.options().get_max_connections();
         self.connection = connection.filter(|_| is_spare);
-        Ok(drafts)
+        Ok(served)
     }
 }
 

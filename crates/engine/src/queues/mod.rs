@@ -13,6 +13,7 @@ mod history;
 mod items;
 mod job;
 mod lane;
+mod lanes;
 mod list;
 mod manage;
 mod rules;
@@ -25,5 +26,6 @@ mod upkeep;
 mod view;
 
 pub(crate) use directory::Directory;
-pub(crate) use lane::Lanes;
+pub(crate) use lanes::Lanes;
 pub(crate) use runs::{demand, has_reported, release_run};
+pub(crate) use summary::vitals;

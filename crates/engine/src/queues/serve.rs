@@ -3,7 +3,7 @@
 use muster_model::access::Action;
 use muster_model::items::{Item, Status};
 use muster_model::search::{Refused, Taken};
-use muster_model::{Code, Error, ItemId, QueueId, Result};
+use muster_model::{Code, Error, ItemId, QueueId, Result, limits};
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
@@ -31,6 +31,13 @@ pub(super) struct Draft {
     completed: bool,
 }
 
+pub(super) struct Served {
+    /// One for each job.
+    pub drafts: Vec<Draft>,
+    /// Its answers had grown too large to go on, so waiters that it could have served are left.
+    pub cut_short: bool,
+}
+
 /// A caller whom the queue admits, and what its request's key recalls.
 struct Admitted<T> {
     caller: Caller,
@@ -56,7 +63,7 @@ pub(super) async fn serve(
     queue: QueueId,
     memory: Option<Memory>,
     jobs: &[Job],
-) -> Result<(Vec<Draft>, Memory)> {
+) -> Result<(Served, Memory)> {
     let now = Instant::now();
     let mut turn = match memory {
         Some(memory) => Turn::resume(write, memory, wanted(jobs, now)).await?,
@@ -84,7 +91,7 @@ pub(super) async fn serve(
     }
     // Serving one may free what an earlier one waits for, so go round until nobody is served.
     let demand = demand(jobs);
-    let mut served = true;
+    let (mut served, mut room) = (true, limits::CALL_BYTES);
     while std::mem::take(&mut served) {
         for ((job, draft), &wanted) in jobs
             .iter()
@@ -94,15 +101,20 @@ pub(super) async fn serve(
         {
             draft.answer = match &job.request {
                 Request::Add(_) => None,
+                _ if room == 0 => None,
                 Request::Act(request) => act(&mut turn, job, request, now).await?,
                 Request::Take(request) => take(&mut turn, job, request, draft, wanted, now).await?,
             };
             served |= draft.answer.is_some();
+            if let Some(Ok(Outcome::Taken(taken))) = &draft.answer {
+                let bytes = taken.items.iter().map(|item| item.data.as_str().len());
+                room = room.saturating_sub(bytes.sum());
+            }
         }
     }
     let waiting = jobs.iter().zip(&drafts).filter(|(_, draft)| draft.answer.is_none());
     waiting.filter_map(|(job, _)| job.caller.request()).for_each(|request| turn.keep_key(request));
-    Ok((drafts, turn.close().await?))
+    Ok((Served { drafts, cut_short: room == 0 }, turn.close().await?))
 }
 
 fn wanted(jobs: &[Job], now: Instant) -> Wanted {

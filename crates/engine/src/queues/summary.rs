@@ -12,6 +12,7 @@ use super::store::Ledger;
 use crate::access::grants::{self, Granted};
 use crate::database::sql;
 use crate::tables::queues;
+use crate::vitals::QueueVitals;
 use crate::{Caller, Engine, paging};
 
 /// Since when the longest-ready of the items that `from` selects has been ready. No index has that
@@ -92,4 +93,27 @@ async fn summaries(db: &impl ConnectionTrait, rows: Vec<queues::Model>) -> Resul
         });
     }
     Ok(queues)
+}
+
+/// Every workspace's queues.
+pub(crate) async fn vitals(db: &impl ConnectionTrait) -> Result<Vec<QueueVitals>> {
+    let select = format!(
+        "SELECT l.*, w.name AS workspace, q.name, q.paused,
+                extract(epoch FROM clock() - CASE WHEN l.front_priority IS NOT NULL THEN {} END)::float8 AS waited
+         FROM queues q JOIN workspaces w ON w.id = q.workspace_id {}",
+        oldest_ready("items_ready i WHERE i.queue_id = q.id"),
+        Ledger::JOIN,
+    );
+    let read = |row: &sea_orm::QueryResult| {
+        Ok(QueueVitals {
+            workspace: row.try_get("", "workspace")?,
+            name: row.try_get("", "name")?,
+            paused: row.try_get("", "paused")?,
+            counts: Ledger::read(row)?.counts(),
+            ever_processed: row.try_get("", "processed")?,
+            ever_failed: row.try_get("", "failed")?,
+            longest_wait_seconds: row.try_get::<Option<f64>>("", "waited")?.unwrap_or_default(),
+        })
+    };
+    db.query_all_raw(sql(select, [])).await?.iter().map(read).collect()
 }

@@ -14,6 +14,7 @@ use super::tables::runs::{self, Column};
 use super::{Outcome, Switchboard, active, find, finish, lock, missing, stored};
 use crate::access::tokens::{self, Bearer};
 use crate::database::{self, sql};
+use crate::engine::room_in;
 use crate::hosts::POLL_WAIT;
 use crate::{Caller, Engine, robots};
 
@@ -104,6 +105,14 @@ impl Engine {
             write.notify(Topic::Run(id));
         }
         write.commit(&()).await?;
+        let (workspace, robot) = (run.workspace_id.0, &run.name);
+        tracing::info!(
+            run = id.0,
+            workspace,
+            robot,
+            account = run.account,
+            "A run was handed over"
+        );
         Ok(Some(Assignment {
             run: id,
             token: minted.token(self),
@@ -139,6 +148,7 @@ impl Engine {
     pub async fn agent_end(&self, caller: &Caller, id: RunId, end: RunEnd) -> Result<Run> {
         self.served_run(caller, id).await?;
         self.look_for_outage(&end).await?;
+        let _room = room_in(&self.shared.endings, "runs that are ending").await?;
         let mut write = self.own_write(caller.workspace()).await?;
         let run = lock(&write, id).await?;
         if run.ended_at.is_none() {
@@ -151,7 +161,7 @@ impl Engine {
     /// A run that was given to an agent of the caller's host group.
     async fn served_run(&self, caller: &Caller, id: RunId) -> Result<runs::Model> {
         caller.require(Action::ServeAccount)?;
-        let run = find(&self.db, caller.workspace(), id).await?;
+        let run = find(&self.shared.vital, caller.workspace(), id).await?;
         let served = run.session.is_some() && run.host_group_id == caller.host_group();
         served.then_some(run).ok_or_else(|| missing(id))
     }

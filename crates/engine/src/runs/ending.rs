@@ -62,6 +62,8 @@ pub(crate) async fn finish(write: &mut Write, run: &runs::Model, outcome: Outcom
     locks::release_run(write, run.id).await?;
     let last_line = log::Entry { run: run.id, level: LogLevel::Errors, text: reason.clone() };
     log::append(&write.tx, &[last_line]).await?;
+    let (id, workspace) = (run.id.0, run.workspace_id.0);
+    write.once_committed(move || tracing::info!(run = id, workspace, %state, "A run ended"));
     write.notify(Topic::Run(run.id));
     write.notify(Topic::RunLog(run.id));
 

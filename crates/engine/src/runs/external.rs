@@ -12,6 +12,7 @@ use serde_json::json;
 use super::tables::runs;
 use super::{Outcome, find, finish, lock};
 use crate::access::tokens::{self, Bearer, Minted};
+use crate::engine::room_in;
 use crate::write::Start;
 use crate::{Caller, Engine, database};
 
@@ -59,7 +60,7 @@ impl Engine {
     pub async fn heartbeat(&self, caller: &Caller, id: RunId) -> Result<Run> {
         require_self(caller, id)?;
         caller.require(Action::Work)?;
-        match find(&self.db, caller.workspace(), id).await?.opened_by {
+        match find(&self.shared.vital, caller.workspace(), id).await?.opened_by {
             Some(_) => self.renew(id).await,
             None => self.load_run(caller, id).await,
         }
@@ -68,6 +69,7 @@ impl Engine {
     pub async fn end_run(&self, caller: &Caller, id: RunId, end: RunEnd) -> Result<Run> {
         require_self(caller, id)?;
         self.look_for_outage(&end).await?;
+        let _room = room_in(&self.shared.endings, "runs that are ending").await?;
         if let Start::Fresh(mut write) = self.write::<()>(caller).await? {
             let run = lock(&write, id).await?;
             if run.ended_at.is_some() {

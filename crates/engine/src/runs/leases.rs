@@ -72,7 +72,7 @@ impl Engine {
     }
 
     pub(crate) async fn pulse(&self) -> Result<DateTime> {
-        Ok(one_row(&self.db, sql(PULSE, [])).await?.try_get_by_index(0)?)
+        Ok(one_row(&self.shared.vital, sql(PULSE, [])).await?.try_get_by_index(0)?)
     }
 
     /// The report of a run that an outage cut off may arrive before the reaper has seen the gap.
@@ -84,7 +84,8 @@ impl Engine {
     }
 
     pub(super) async fn renew(&self, id: RunId) -> Result<Run> {
-        let renewed = runs::Entity::find().from_raw_sql(sql(RENEW, [id.into()])).one(&self.db);
-        describe(renewed.await?.ok_or_else(Error::run_ended)?, database::now(&self.db).await?)
+        let db = &self.shared.vital;
+        let renewed = runs::Entity::find().from_raw_sql(sql(RENEW, [id.into()])).one(db);
+        describe(renewed.await?.ok_or_else(Error::run_ended)?, database::now(db).await?)
     }
 }

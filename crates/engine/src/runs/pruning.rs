@@ -7,7 +7,7 @@ use crate::database::{one_row, sql};
 
 /// A run's row goes only once its lines have, so that no step deletes without bound.
 const PRUNE: &str = "
-    WITH cutoff AS (SELECT clock() - interval '90 days' AS at),
+    WITH cutoff AS (SELECT clock() - $1 * interval '1 second' AS at),
     old AS (SELECT id FROM runs WHERE ended_at < (SELECT at FROM cutoff) ORDER BY ended_at LIMIT 500),
     gone_lines AS (
         DELETE FROM log_lines WHERE ctid = ANY (ARRAY(
@@ -22,8 +22,9 @@ const PRUNE: &str = "
     SELECT EXISTS (SELECT FROM gone_lines) OR EXISTS (SELECT FROM gone_runs)";
 
 impl Engine {
-    /// Forgets a batch of what ended over 90 days ago. Returns whether more may be left.
+    /// Forgets a batch of what ended too long ago. Returns whether more may be left.
     pub async fn prune_runs(&self) -> Result<bool> {
-        Ok(one_row(&self.db, sql(PRUNE, [])).await?.try_get_by_index(0)?)
+        let kept = self.shared.settings.keep_runs_for.as_secs_f64();
+        Ok(one_row(&self.db, sql(PRUNE, [kept.into()])).await?.try_get_by_index(0)?)
     }
 }

@@ -52,6 +52,7 @@ impl Engine {
         let selection = Selection::new(named_queue(&self.db, caller, queue).await?, caller, &list)?;
         view::require_key(caller, selection.queue.key_id)?;
         self.catch_up(caller.workspace(), &[selection.queue.id]).await?;
+        let _room = self.room_for_long_work().await?;
         let snapshot = self
             .db
             .begin_with_config(Some(IsolationLevel::RepeatableRead), Some(AccessMode::ReadOnly))

@@ -22,6 +22,9 @@ use crate::{Caller, Engine};
 
 const BATCH_ROWS: usize = 2_000;
 const BATCH_BYTES: usize = 4 * limits::DATA_BYTES;
+/// A file may become this many times its size in items, or this many bytes if that is more.
+const GROWTH: u64 = 200;
+const ANY_FILE_BYTES: u64 = 256 << 20;
 const PROBLEMS_KEPT: usize = 100;
 const SAMPLE_ROWS: usize = 20;
 
@@ -51,6 +54,7 @@ impl Engine {
         let workspace = workspaces::Entity::find_by_id(caller.workspace()).one(&self.db).await?;
         let zone = workspace.and_then(|workspace| workspace.time_zone.parse().ok());
         let zone = zone.ok_or_else(|| Error::internal("a workspace's time zone is unknown"))?;
+        let _room = self.room_for_long_work().await?;
         let batches = read_in_background(file, options.clone(), zone);
         if options.preview {
             self.preview(&queue, batches).await
@@ -141,15 +145,25 @@ impl Engine {
 /// Parses on another thread, a little ahead of the database.
 fn read_in_background(file: File, options: ImportOptions, zone: chrono_tz::Tz) -> Batches {
     let (sender, batches) = mpsc::channel(1);
+    let most_bytes = file.metadata().map_or(0, |file| file.len() * GROWTH).max(ANY_FILE_BYTES);
     tokio::task::spawn_blocking(move || {
         let send = |batch| {
             sender
                 .blocking_send(batch)
                 .map_err(|_| Error::new(Code::Conflict, "The import has ended."))
         };
-        let (mut batch, mut bytes) = (Vec::new(), 0);
+        let (mut batch, mut bytes, mut total) = (Vec::new(), 0, 0);
         let mut sink = |row: ReadRow| {
-            bytes += row.as_ref().map_or(0, |(_, item)| item.data.as_str().len());
+            let size = row.as_ref().map_or(0, |(_, item)| item.data.as_str().len());
+            (bytes, total) = (bytes + size, total + size as u64);
+            // A small file can repeat one long text, or one long name, in every row.
+            if total > most_bytes {
+                let detail = format!(
+                    "The file's items would be over {GROWTH} times its size, and over {} MiB. Split it.",
+                    ANY_FILE_BYTES >> 20
+                );
+                return Err(Error::too_large(most_bytes as usize, detail));
+            }
             batch.push(row);
             if batch.len() < BATCH_ROWS && bytes < BATCH_BYTES {
                 return Ok(());

@@ -18,7 +18,7 @@ use super::table::Table;
 const SAMPLE_BYTES: u64 = 256 * 1024;
 const SAMPLE_ROWS: usize = 50;
 /// Well above any row that could become an item.
-const ROW_BYTES: usize = 8 * limits::DATA_BYTES;
+pub(super) const ROW_BYTES: usize = 8 * limits::DATA_BYTES;
 /// Appended to a file. If it does not come back as a row of its own, a quote was left open.
 const END: &str = "\u{4}";
 

@@ -9,6 +9,7 @@ use muster_model::{Error, Json, Result, limits};
 use super::read::unreadable;
 use super::record::Value;
 use super::table::Table;
+use super::text::ROW_BYTES;
 
 /// The reader keeps a workbook's shared texts in memory.
 const SHARED_BYTES: u64 = 128 << 20;
@@ -27,7 +28,7 @@ pub(super) fn read(file: &File, sheet: Option<&str>, table: &mut Table) -> Resul
     let mut workbook = Xlsx::new(BufReader::new(file)).map_err(broken)?;
     let sheet = choose_sheet(&mut workbook, sheet.filter(|sheet| !sheet.is_empty()))?;
     let mut cells = workbook.worksheet_cells_reader(&sheet).map_err(broken)?;
-    let (mut number, mut row) = (0, Vec::new());
+    let (mut number, mut row, mut row_bytes, mut bytes) = (0, Vec::new(), 0, 0);
     while let Some(cell) = cells.next_cell().map_err(broken)? {
         let (at_row, column) = cell.get_position();
         if u64::from(at_row) + 1 != number {
@@ -35,10 +36,24 @@ pub(super) fn read(file: &File, sheet: Option<&str>, table: &mut Table) -> Resul
                 std::mem::replace(&mut number, u64::from(at_row) + 1),
                 std::mem::take(&mut row),
             )?;
+            row_bytes = 0;
         }
         if column < COLUMNS && *cell.get_value() != DataRef::Empty {
-            row.resize(row.len().max(column as usize + 1), Value::Text(String::new()));
-            row[column as usize] = value(cell.get_value());
+            let (value, width) = (value(cell.get_value()), row.len().max(column as usize + 1));
+            // A few bytes of the file can name a long shared text, or a cell far to the right.
+            let size = value.text().len() + width - row.len();
+            (row_bytes, bytes) = (row_bytes + size, bytes + size);
+            if row_bytes > ROW_BYTES {
+                return Err(unreadable(format!(
+                    "Row {number} is longer than {} MiB.",
+                    ROW_BYTES >> 20
+                )));
+            }
+            if bytes > limits::IMPORT_BYTES {
+                return Err(too_large());
+            }
+            row.resize(width, Value::Text(String::new()));
+            row[column as usize] = value;
         }
     }
     table.push(number, row)
@@ -54,16 +69,20 @@ fn check_unpacked_size(file: &File) -> Result<()> {
         let most = if is_sheet { left } else { left.min(SHARED_BYTES) };
         let bytes = io::copy(&mut part.take(most + 1), &mut io::sink()).map_err(broken)?;
         if bytes > most {
-            let detail = format!(
-                "Unpacked, a workbook may be {} MiB, and its texts {} MiB. Save it as CSV.",
-                limits::IMPORT_BYTES >> 20,
-                SHARED_BYTES >> 20
-            );
-            return Err(Error::too_large(limits::IMPORT_BYTES, detail));
+            return Err(too_large());
         }
         left -= bytes;
     }
     Ok(())
+}
+
+fn too_large() -> Error {
+    let detail = format!(
+        "Unpacked, a workbook may be {} MiB, and its texts {} MiB. Save it as CSV.",
+        limits::IMPORT_BYTES >> 20,
+        SHARED_BYTES >> 20
+    );
+    Error::too_large(limits::IMPORT_BYTES, detail)
 }
 
 fn choose_sheet(workbook: &mut Workbook, wanted: Option<&str>) -> Result<String> {
