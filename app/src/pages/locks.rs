@@ -122,10 +122,7 @@ fn take(held: Option<NamedLock>) {
     let force = held.is_some();
     let fields = move |form: Form| {
         let naming = move || {
-            arranged(
-                "pair",
-                [form.field("name", "Name").text(), form.field("seats", "Seats").number()],
-            )
+            pair([form.field("name", "Name").text(), form.field("seats", "Seats").number()])
         };
         parts([
             only_if(move || !force, naming),

@@ -61,6 +61,11 @@ pub fn arranged(class: &'static str, parts: impl IntoIterator<Item = AnyView>) -
     view! { <div class=class>{Vec::from_iter(parts)}</div> }.into_any()
 }
 
+/// Fields, two to a row where there is room.
+pub fn pair(fields: impl IntoIterator<Item = AnyView>) -> AnyView {
+    arranged("pair", fields)
+}
+
 pub fn toolbar(source: impl Fn() -> Vec<Bit> + Send + Sync + 'static) -> AnyView {
     arranged("toolbar", [bits(source)])
 }

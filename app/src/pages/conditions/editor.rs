@@ -130,50 +130,36 @@ impl Editor {
             ""
         };
         let what = [
-            arranged(
-                "pair",
-                [
-                    form.field("name", "Name").text(),
-                    form.field("queue", "Resource queue")
-                        .hint(no_queue)
-                        .select(or_none("Choose…", named(offer.queues.clone()))),
-                ],
-            ),
+            pair([
+                form.field("name", "Name").text(),
+                form.field("queue", "Resource queue")
+                    .hint(no_queue)
+                    .select(or_none("Choose…", named(offer.queues.clone()))),
+            ]),
             self.launch.fields(&offer),
         ];
         let when = [
-            arranged(
-                "pair",
-                [
-                    form.field("first_launch", FIRST).number(),
-                    form.field("max_instances", MAX)
-                        .hint("-1 is as many as there are accounts.")
-                        .number(),
-                ],
-            ),
-            arranged(
-                "pair",
-                [
-                    form.field("additional_launch", STEP)
-                        .hint("Each further robot needs this many more.")
-                        .disabled(move || single.get())
-                        .number(),
-                    form.field("longest_wait_ms", "Longest wait")
-                        .hint("Optional, such as 15 min. Then fewer items will do.")
-                        .text(),
-                ],
-            ),
-            arranged(
-                "pair",
-                [
-                    form.field("item_type", "Item type")
-                        .hint("Which ready items count.")
-                        .select(variants::<ItemType>()),
-                    form.field("tags", "Only these tags")
-                        .hint("Optional, with commas between.")
-                        .text(),
-                ],
-            ),
+            pair([
+                form.field("first_launch", FIRST).number(),
+                form.field("max_instances", MAX)
+                    .hint("-1 is as many as there are accounts.")
+                    .number(),
+            ]),
+            pair([
+                form.field("additional_launch", STEP)
+                    .hint("Each further robot needs this many more.")
+                    .disabled(move || single.get())
+                    .number(),
+                form.field("longest_wait_ms", "Longest wait")
+                    .hint("Optional, such as 15 min. Then fewer items will do.")
+                    .text(),
+            ]),
+            pair([
+                form.field("item_type", "Item type")
+                    .hint("Which ready items count.")
+                    .select(variants::<ItemType>()),
+                form.field("tags", "Only these tags").hint("Optional, with commas between.").text(),
+            ]),
         ];
         parts([arranged("panel", what), arranged("panel", when)])
     }

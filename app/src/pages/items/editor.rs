@@ -21,31 +21,22 @@ fn fields(form: Form, with_data: bool) -> AnyView {
                     .area()
             },
         ),
-        arranged(
-            "pair",
-            [
-                form.field("reference", "Reference").text(),
-                form.field("tags", "Tags").hint("With commas between.").text(),
-            ],
-        ),
-        arranged(
-            "pair",
-            [
-                form.field("priority", "Priority")
-                    .hint("Low, normal and high are 1, 2 and 3.")
-                    .number(),
-                form.field("max_attempts", "Attempts allowed")
-                    .hint("By default, as the queue says.")
-                    .number(),
-            ],
-        ),
-        arranged(
-            "pair",
-            [
-                form.field("not_before", "Not before").time(),
-                form.field("deadline", "Deadline").time(),
-            ],
-        ),
+        pair([
+            form.field("reference", "Reference").text(),
+            form.field("tags", "Tags").hint("With commas between.").text(),
+        ]),
+        pair([
+            form.field("priority", "Priority")
+                .hint("Low, normal and high are 1, 2 and 3.")
+                .number(),
+            form.field("max_attempts", "Attempts allowed")
+                .hint("By default, as the queue says.")
+                .number(),
+        ]),
+        pair([
+            form.field("not_before", "Not before").time(),
+            form.field("deadline", "Deadline").time(),
+        ]),
     ])
 }
 

@@ -64,7 +64,7 @@ impl Launch {
             .field("log_level", "Log level")
             .hint("Full also logs every call that it makes.");
         let hosts = hosts.select(or_none("Choose…", named(offer.host_groups.clone())));
-        parts([self.robot_field(), arranged("pair", [hosts, level.select(variants::<LogLevel>())])])
+        parts([self.robot_field(), pair([hosts, level.select(variants::<LogLevel>())])])
     }
 
     pub fn optional_queue_field(self, offer: &Offer) -> AnyView {

@@ -90,27 +90,18 @@ fn fields(form: Form) -> AnyView {
     let times = TIMES.map(|(name, label)| form.field(name, label).time());
     parts([
         form.field("sort", "Order").select(sorts),
-        arranged(
-            "pair",
-            [
-                form.field("reference", "Reference").text(),
-                form.field("reference_match", "Match").select(matches),
-            ],
-        ),
-        arranged(
-            "pair",
-            [
-                form.field("tags", "Any of these tags").text(),
-                form.field("progress", "Progress note").text(),
-            ],
-        ),
-        arranged(
-            "pair",
-            [
-                form.field("min_priority", "Least priority").number(),
-                form.field("max_priority", "Greatest priority").number(),
-            ],
-        ),
-        arranged("pair", times),
+        pair([
+            form.field("reference", "Reference").text(),
+            form.field("reference_match", "Match").select(matches),
+        ]),
+        pair([
+            form.field("tags", "Any of these tags").text(),
+            form.field("progress", "Progress note").text(),
+        ]),
+        pair([
+            form.field("min_priority", "Least priority").number(),
+            form.field("max_priority", "Greatest priority").number(),
+        ]),
+        pair(times),
     ])
 }

@@ -84,29 +84,20 @@ fn edit(queue: Queue) {
         let lost = [OnLostRun::Abandon, OnLostRun::Retry]
             .map(|choice| (choice.to_string(), on_lost_run(choice).to_owned()));
         parts([
-            arranged(
-                "pair",
-                [
-                    form.field("name", "Name").text(),
-                    form.field("description", "Description").text(),
-                ],
-            ),
-            arranged(
-                "pair",
-                [
-                    form.field("max_attempts", ATTEMPTS).number(),
-                    form.field("retry_delay_ms", DELAY).hint("Such as 30 s or 5 min.").text(),
-                ],
-            ),
-            arranged(
-                "pair",
-                [
-                    form.field("on_lost_run", LOST).select(lost.into()),
-                    form.field("retention_ms", RETENTION)
-                        .hint("Such as 90 d. Empty is for ever.")
-                        .text(),
-                ],
-            ),
+            pair([
+                form.field("name", "Name").text(),
+                form.field("description", "Description").text(),
+            ]),
+            pair([
+                form.field("max_attempts", ATTEMPTS).number(),
+                form.field("retry_delay_ms", DELAY).hint("Such as 30 s or 5 min.").text(),
+            ]),
+            pair([
+                form.field("on_lost_run", LOST).select(lost.into()),
+                form.field("retention_ms", RETENTION)
+                    .hint("Such as 90 d. Empty is for ever.")
+                    .text(),
+            ]),
             form.field("unique_references", "Unique references")
                 .hint("Refuse an item whose reference the queue has had before.")
                 .check(),

@@ -106,22 +106,16 @@ fn fields(form: Form, launch: Launch, offer: &Offer) -> AnyView {
     };
     let when = [
         form.field("name", "Name").text(),
-        arranged(
-            "pair",
-            [
-                form.field("cron", "Cron expression")
-                    .hint("Minute, hour, day, month, weekday: 0 7 * * MON-FRI")
-                    .text(),
-                form.field("time_zone", "Time zone").hint("Such as Europe/Berlin.").text(),
-            ],
-        ),
-        arranged(
-            "pair",
-            [
-                form.field("on_missed", ON_MISSED).select(policies()),
-                form.field("on_overlap", ON_OVERLAP).select(policies()),
-            ],
-        ),
+        pair([
+            form.field("cron", "Cron expression")
+                .hint("Minute, hour, day, month, weekday: 0 7 * * MON-FRI")
+                .text(),
+            form.field("time_zone", "Time zone").hint("Such as Europe/Berlin.").text(),
+        ]),
+        pair([
+            form.field("on_missed", ON_MISSED).select(policies()),
+            form.field("on_overlap", ON_OVERLAP).select(policies()),
+        ]),
     ];
     parts([
         arranged("panel", when),
