@@ -35,6 +35,11 @@ pub fn yes_or_no(yes: bool) -> &'static str {
     if yes { "Yes" } else { "No" }
 }
 
+/// The label of the button that switches something on or off.
+pub fn switch_label(enabled: bool) -> &'static str {
+    if enabled { "Disable" } else { "Enable" }
+}
+
 pub fn size(bytes: i64) -> String {
     match bytes {
         ..10_000 => counted(bytes, "byte"),

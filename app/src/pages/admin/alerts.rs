@@ -3,7 +3,7 @@
 use muster_model::WebhookId;
 use muster_model::alerts::{Alert, AlertKind, Delivery, DeliveryState, Webhook, WebhookChange};
 
-use super::{intro, standing, switch_label};
+use super::{intro, standing};
 use crate::pages::prelude::*;
 use crate::pages::tokens;
 
@@ -26,7 +26,7 @@ pub fn tab() -> AnyView {
                 [
                     button("Deliveries", on(&hook.id, show_deliveries)),
                     button("Edit", on(hook, edit)),
-                    button(switch_label(!hook.enabled), on(hook, switch)),
+                    button(switch_label(hook.enabled), on(hook, switch)),
                     icon_button(icons::LuTrash2, "Delete", on(hook, delete)),
                 ],
             ]

@@ -77,7 +77,3 @@ fn role_field(form: Form, options: Options) -> AnyView {
 fn standing(disabled: bool) -> Bit {
     if disabled { badge(Tone::Plain, "Disabled") } else { badge(Tone::Good, "Active") }
 }
-
-fn switch_label(disabled: bool) -> &'static str {
-    if disabled { "Enable" } else { "Disable" }
-}

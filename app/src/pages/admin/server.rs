@@ -3,7 +3,7 @@
 use muster_model::access::Role;
 use muster_model::people::{NewUser, NewWorkspace, Password, User, UserChange, Workspace};
 
-use super::{intro, role_field, standing, switch_label};
+use super::{intro, role_field, standing};
 use crate::pages::prelude::*;
 
 server_functions! { |engine, caller|
@@ -23,7 +23,7 @@ pub fn users_tab() -> AnyView {
                 [
                     button("Edit", on(user, edit)),
                     button("Reset password", on(user, reset_password)).when(user.id != boot(|boot| boot.profile.user.id)),
-                    button(switch_label(user.disabled), on(user, switch)),
+                    button(switch_label(!user.disabled), on(user, switch)),
                 ],
             ]
         };

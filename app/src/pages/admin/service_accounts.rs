@@ -3,7 +3,7 @@
 use muster_model::access::Role;
 use muster_model::people::{NewServiceAccount, ServiceAccount, ServiceAccountChange};
 
-use super::{intro, role_field, standing, switch_label};
+use super::{intro, role_field, standing};
 use crate::pages::prelude::*;
 use crate::pages::tokens;
 
@@ -27,7 +27,7 @@ pub fn tab() -> AnyView {
                 [
                     button("Create token", on(&Some(account.name.clone()), tokens::create)).when(!account.disabled),
                     button("Change role", on(account, change_role)),
-                    button(switch_label(account.disabled), on(account, switch)),
+                    button(switch_label(!account.disabled), on(account, switch)),
                 ],
             ]
         };

@@ -71,7 +71,7 @@ fn switches(condition: &Condition) -> [Bit; 2] {
     };
     [
         button("Resume", move || act(resume_condition(id))).when(condition.suspended),
-        button(super::launching::enable_label(enabled), switch),
+        button(switch_label(enabled), switch),
     ]
     .map(|button| button.when(may(Action::Operate)))
 }

@@ -119,10 +119,6 @@ pub fn launch_tabs(open: &str) -> AnyView {
     tabs(all.map(|(title, path)| (title, paths::to(path), title == open)))
 }
 
-pub fn enable_label(enabled: bool) -> &'static str {
-    if enabled { "Disable" } else { "Enable" }
-}
-
 /// Asks, then leaves the form for `address`.
 pub fn cancel_button(address: String) -> Bit {
     let ask = |address| {

@@ -7,7 +7,7 @@ use muster_model::schedules::{Firing, LatePolicy, Schedule, ScheduleChange};
 
 pub use editor::{create_page, edit_page};
 
-use super::launching::{enable_label, inputs_fact, launch_tabs, robot_label, version_text};
+use super::launching::{inputs_fact, launch_tabs, robot_label, version_text};
 use super::prelude::*;
 use super::runs;
 
@@ -151,7 +151,7 @@ fn switch(schedule: &Schedule) -> Bit {
     let switch = move || {
         act(change_schedule(id, ScheduleChange { enabled: Some(!enabled), ..Default::default() }))
     };
-    button(enable_label(enabled), switch).when(may(Action::Operate))
+    button(switch_label(enabled), switch).when(may(Action::Operate))
 }
 
 fn delete(schedule: Schedule) {
