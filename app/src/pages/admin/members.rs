@@ -80,7 +80,7 @@ fn remove(member: Member) {
 fn change_zone(workspace: Workspace) {
     Dialog::new("Change the time zone")
         .values(values!["time_zone" => workspace.time_zone])
-        .content(super::server::zone_field)
+        .content(super::workspaces::zone_field)
         .ask("Save", workspace.revision, |revision, form| {
             change_workspace(WorkspaceChange {
                 time_zone: form.get("time_zone"),

@@ -3,9 +3,10 @@
 mod alerts;
 mod audit;
 mod members;
-mod server;
 mod service_accounts;
+mod users;
 mod vault;
+mod workspaces;
 
 use muster_model::Error;
 
@@ -36,8 +37,8 @@ const TABS: &[Tab] = &[
     tab("vault", "Vault", false, vault::tab),
     tab("alerts", "Alerts", false, alerts::tab),
     tab("audit-log", "Audit log", false, audit::tab),
-    tab("users", "Users", true, server::users_tab),
-    tab("workspaces", "Workspaces", true, server::workspaces_tab),
+    tab("users", "Users", true, users::tab),
+    tab("workspaces", "Workspaces", true, workspaces::tab),
 ];
 
 /// Those that the viewer may open.

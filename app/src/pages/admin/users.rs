@@ -1,7 +1,7 @@
-//! The server's users and workspaces.
+//! The server's users.
 
 use muster_model::access::Role;
-use muster_model::people::{NewUser, NewWorkspace, Password, User, UserChange, Workspace};
+use muster_model::people::{NewUser, Password, User, UserChange};
 
 use super::{intro, role_field, standing};
 use crate::pages::prelude::*;
@@ -10,11 +10,9 @@ server_functions! { |engine, caller|
     "users" fn users(query: Query) -> Page<User> { engine.users(caller, &query.paging()).await? }
     "create_user" fn create_user(user: NewUser) { engine.create_user(caller, user).await?; }
     "change_user" fn change_user(login: String, change: UserChange) { engine.change_user(caller, &login, change).await?; }
-    "workspaces" fn workspaces(query: Query) -> Page<Workspace> { engine.workspaces(caller, &query.paging()).await? }
-    "create_workspace" fn create_workspace(workspace: NewWorkspace) -> String { engine.create_workspace(caller, workspace).await?.name }
 }
 
-pub fn users_tab() -> AnyView {
+pub fn tab() -> AnyView {
     live(users, |data| {
         let row = |user: &User| {
             row![user.id;
@@ -118,52 +116,4 @@ fn switch(user: User) {
         .says("They are signed out at once, and their tokens stop working until they are enabled again.")
         .dangerous()
         .ask("Disable", (user.login, change), |(login, change), _| change_user(login, change));
-}
-
-pub fn workspaces_tab() -> AnyView {
-    live(workspaces, |data| {
-        let row = |workspace: &Workspace| {
-            let own = boot(|boot| {
-                boot.profile
-                    .memberships
-                    .iter()
-                    .find(|one| one.workspace.id == workspace.id)
-                    .map(|one| one.role)
-            });
-            row![workspace.id; [text(&workspace.name).strong()], [text(&workspace.time_zone)], [or_dash(own.map(sentence).map(text))]]
-        };
-        parts([
-            intro("Each team's queues, robots and hosts are invisible to the others.", || {
-                vec![button("Create workspace", new_workspace).primary()]
-            }),
-            Table::new(
-                "Workspaces",
-                &[wide("Workspace"), column("Time zone"), column("Your role")],
-            )
-            .rows(move || data.read().items.iter().map(row).collect()),
-            pager(move || data.read().next.clone()),
-        ])
-    })
-}
-
-pub fn zone_field(form: Form) -> AnyView {
-    form.field("time_zone", "Time zone")
-        .hint("Such as Europe/Berlin. Imported times that name no zone are in this one.")
-        .text()
-}
-
-fn new_workspace() {
-    Dialog::new("Create a workspace")
-        .says("You will be its first admin.")
-        .values(values!["time_zone" => "UTC"])
-        .content(|form| parts([form.field("name", "Name").text(), zone_field(form)]))
-        .ask("Create", (), |(), form| async move {
-            let name = create_workspace(NewWorkspace {
-                name: form.get("name"),
-                time_zone: form.optional("time_zone"),
-            })
-            .await?;
-            let _ = location().assign(&paths::workspace(&name));
-            Ok(())
-        });
 }
