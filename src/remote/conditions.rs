@@ -7,8 +7,8 @@ use muster_model::runs::LogLevel;
 use muster_model::search::ItemType;
 use muster_model::{Error, Paging};
 
+use super::inputs::typed_inputs;
 use super::output::Row;
-use super::robots::typed_inputs;
 use super::session::Session;
 use crate::values::{self, OrNone, or_none};
 

@@ -2,6 +2,7 @@
 
 mod conditions;
 mod hosts;
+mod inputs;
 mod items;
 mod locks;
 mod output;

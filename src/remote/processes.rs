@@ -9,7 +9,7 @@ use muster_model::limits;
 use muster_model::robots::{Compat, Inputs};
 use muster_model::runs::{LogLevel, NewExternalRun};
 
-use super::robots::local_inputs;
+use super::inputs::local_inputs;
 use super::session::{Connection, Session};
 use crate::{exit, signals, values};
 

@@ -8,8 +8,8 @@ use muster_client::{Client, path};
 use muster_model::runs::{LogLevel, LogLine, LogQuery, NewRun, Run, RunQuery, RunState, StopRun};
 use muster_model::{ConditionId, RunId, limits};
 
+use super::inputs::typed_inputs;
 use super::output::{Row, line, local_time, printable};
-use super::robots::typed_inputs;
 use super::session::{Limit, Session};
 use crate::values;
 

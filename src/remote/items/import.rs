@@ -7,7 +7,7 @@ use muster_client::path;
 use muster_model::items::BulkMode;
 use muster_model::transfer::{DateOrder, ImportFormat, ImportOptions, Imported};
 
-use super::files::upload;
+use super::transfer::upload;
 use crate::remote::output::{line, printable};
 use crate::remote::session::Session;
 use crate::values;

@@ -4,6 +4,7 @@ mod files;
 mod find;
 mod import;
 mod keep;
+mod transfer;
 mod work;
 
 use std::process::ExitCode;
