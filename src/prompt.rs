@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use anyhow::{Result, ensure};
 
 /// At a terminal it is asked for twice and not shown. Otherwise it is all the input, but for the
-/// line ending that closes it.
+/// line endings that close it and a byte order mark.
 pub fn secret(label: &str) -> Result<String> {
     if !io::stdin().is_terminal() {
         let text = io::read_to_string(io::stdin())?;

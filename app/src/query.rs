@@ -66,7 +66,7 @@ impl Query {
         self.without(&["limit"]).adding("limit", &SCREENFUL.to_string())
     }
 
-    pub fn encoded(&self) -> String {
+    fn encoded(&self) -> String {
         let pairs =
             self.0.iter().map(|(key, value)| format!("{}={}", segment(key), segment(value)));
         pairs.collect::<Vec<_>>().join("&")

@@ -43,8 +43,8 @@ pub fn page() -> AnyView {
         |_| load_overview(),
         |data| {
             let concerns = Table::new("Needs a person", &[column("What"), column("Where"), numbers("Items"), wide("Why")])
-            .empty("Nothing needs a person", "No item is abandoned, failed or overdue, no condition is suspended and no account is offline.")
-            .rows(move || data.read().concerns());
+                .empty("Nothing needs a person", "No item is abandoned, failed or overdue, no condition is suspended and no account is offline.")
+                .rows(move || data.read().concerns());
             parts([
                 Header::new("Overview").view(),
                 only_if(move || data.read().is_new(), move || first_steps(data)),

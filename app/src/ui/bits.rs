@@ -191,7 +191,7 @@ impl Bit {
             Self::Nothing => ().into_any(),
             Self::Text { class, text } => view! { <span class=class>{text}</span> }.into_any(),
             Self::Link { class, text, href, download } => {
-let rel = link_kind(&href);
+                let rel = link_kind(&href);
                 view! { <a class=class rel=rel href=href download=download.then_some("")>{text}</a> }.into_any()
             }
             Self::Symbol { icon: shape, label } => {

@@ -88,7 +88,7 @@ pub fn parse_local(text: &str) -> Option<DateTime> {
         .and_then(|ms| DateTime::from_timestamp_millis(ms as i64))
 }
 
-/// In the largest unit that fits, rounded down.
+/// In the largest unit that fits twice, or else in seconds, rounded down.
 pub fn roughly(ms: i64) -> String {
     let (unit, size) = UNITS[..3].iter().find(|(_, size)| ms >= 2 * size).unwrap_or(&UNITS[3]);
     format!("{} {unit}", ms / size)

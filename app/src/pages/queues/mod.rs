@@ -117,7 +117,7 @@ pub fn count(number: i64) -> Bit {
 }
 
 /// A count of items that need a person, which leads to them.
-pub fn trouble(number: i64, queue: &str, status: &str) -> Bit {
+fn trouble(number: i64, queue: &str, status: &str) -> Bit {
     if number == 0 {
         muted(0)
     } else {

@@ -87,8 +87,8 @@ pub fn card(id: ScheduleId) -> AnyView {
                 )]
             });
             let firings = Table::new("Firings", &[column("Due"), wide("Outcome")])
-            .empty("It has not fired yet", "")
-            .rows(move || data.read().1.items.iter().map(|firing| row![firing.due_at; [moment(firing.due_at)], [outcome(firing)]]).collect());
+                .empty("It has not fired yet", "")
+                .rows(move || data.read().1.items.iter().map(firing_row).collect());
             parts([
                 header(Signal::derive(move || data.read().0.settings.name.clone()))
                     .actions(actions)
@@ -134,6 +134,10 @@ fn header(title: impl Into<Signal<String>>) -> Header {
 
 fn back() -> Bit {
     link("Back", paths::to(LIST)).class("button")
+}
+
+fn firing_row(firing: &Firing) -> Row {
+    row![firing.due_at; [moment(firing.due_at)], [outcome(firing)]]
 }
 
 fn outcome(firing: &Firing) -> Bit {
