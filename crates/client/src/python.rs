@@ -1,6 +1,6 @@
 //! The Python client, carried in the binary so that a robot can import it without a package index.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 macro_rules! files {
@@ -24,20 +24,13 @@ const FILES: &[(&str, &str)] = files![
     "robocorp.py",
 ];
 
-/// Writes the package under `dir`, and returns the folder to put on `PYTHONPATH`. Files that are
-/// already right are left alone, so Python's compiled copies of them stay good.
+/// Writes the package under `dir`, and returns the folder to put on `PYTHONPATH`.
 pub fn install(dir: &Path) -> io::Result<PathBuf> {
     let root = dir.join("python");
     let package = root.join("muster");
     std::fs::create_dir_all(&package)?;
     for (name, source) in FILES {
-        let path = package.join(name);
-        if !std::fs::read(&path).is_ok_and(|present| present == source.as_bytes()) {
-            // Another robot may be importing it at this moment.
-            let mut file = tempfile::NamedTempFile::new_in(&package)?;
-            file.write_all(source.as_bytes())?;
-            file.persist(path)?;
-        }
+        std::fs::write(package.join(name), source)?;
     }
     Ok(root)
 }
