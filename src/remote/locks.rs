@@ -157,6 +157,7 @@ async fn acquire(session: &Session, acquire: Acquire, wait: Wait) -> Result<Acqu
     let answer = session.wait(wait, request, is_final).await?;
     if !answer.acquired {
         let holders = names(answer.holders.iter().map(|holder| (&holder.owner, &holder.by)));
+        let holders = if holders.is_empty() { "someone who asked earlier" } else { &holders };
         eprintln!("{}", printable(&format!("The lock {} is held by {holders}.", acquire.name)));
     }
     Ok(answer)

@@ -15,7 +15,8 @@ server_functions! { |engine, caller|
         let answer = engine.acquire_lock(caller, Acquire { timeout_ms: None, ..request }).await?;
         if !answer.acquired {
             let holders: Vec<_> = answer.holders.iter().map(|holder| holder.by.to_string()).collect();
-            let detail = format!("It is held by {}.", holders.join(", "));
+            let holders = if holders.is_empty() { "someone who asked earlier".to_owned() } else { holders.join(", ") };
+            let detail = format!("It is held by {holders}.");
             return Err(muster_model::Error::new(muster_model::Code::Locked, detail));
         }
     }
