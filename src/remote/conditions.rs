@@ -96,7 +96,7 @@ impl Settings {
     async fn over(self, old: &ConditionSettings, client: &Client) -> Result<ConditionChange> {
         let version = self.version.map(|version| version.0);
         let robot = self.robot.as_ref().unwrap_or(&old.robot);
-        let is_same_robot = *robot == old.robot;
+        let is_same_robot = robot.trim().to_lowercase() == old.robot.to_lowercase();
         let kept_version = old.version.clone().filter(|_| is_same_robot);
         let effective = version.clone().unwrap_or(kept_version);
         let mut inputs = typed_inputs(client, robot, effective.as_deref(), self.inputs).await?;
