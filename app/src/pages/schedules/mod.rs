@@ -7,7 +7,7 @@ use muster_model::schedules::{Firing, LatePolicy, Schedule, ScheduleChange};
 
 pub use editor::{create_page, edit_page};
 
-use super::launching::{enable_label, inputs_fact, launch_tabs, robot_label, version_text};
+use super::launching::{inputs_fact, launch_tabs, robot_label, version_text};
 use super::prelude::*;
 use super::runs;
 
@@ -87,8 +87,8 @@ pub fn card(id: ScheduleId) -> AnyView {
                 )]
             });
             let firings = Table::new("Firings", &[column("Due"), wide("Outcome")])
-            .empty("It has not fired yet", "")
-            .rows(move || data.read().1.items.iter().map(|firing| row![firing.due_at; [moment(firing.due_at)], [outcome(firing)]]).collect());
+                .empty("It has not fired yet", "")
+                .rows(move || data.read().1.items.iter().map(firing_row).collect());
             parts([
                 header(Signal::derive(move || data.read().0.settings.name.clone()))
                     .actions(actions)
@@ -136,6 +136,10 @@ fn back() -> Bit {
     link("Back", paths::to(LIST)).class("button")
 }
 
+fn firing_row(firing: &Firing) -> Row {
+    row![firing.due_at; [moment(firing.due_at)], [outcome(firing)]]
+}
+
 fn outcome(firing: &Firing) -> Bit {
     match (firing.run.zip(firing.run_state), &firing.skipped) {
         (Some((run, state)), _) => {
@@ -151,7 +155,7 @@ fn switch(schedule: &Schedule) -> Bit {
     let switch = move || {
         act(change_schedule(id, ScheduleChange { enabled: Some(!enabled), ..Default::default() }))
     };
-    button(enable_label(enabled), switch).when(may(Action::Operate))
+    button(switch_label(enabled), switch).when(may(Action::Operate))
 }
 
 fn delete(schedule: Schedule) {
