@@ -85,7 +85,7 @@ pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 
 /// For a list with a limit. It keeps one element more than `MOST`, which is enough to refuse the
 /// list by, so a body of millions of tiny elements costs no memory.
-pub(crate) fn bounded<'de, const MOST: usize, D: Deserializer<'de>, T: Deserialize<'de>>(
+pub fn bounded<'de, const MOST: usize, D: Deserializer<'de>, T: Deserialize<'de>>(
     from: D,
 ) -> Result<Vec<T>, D::Error> {
     struct Elements<T>(usize, Vec<T>);

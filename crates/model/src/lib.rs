@@ -31,7 +31,7 @@ mod wait;
 
 pub use error::{Code, Error, Result};
 pub use ids::*;
-pub use json::{Json, present};
+pub use json::{Json, bounded, present};
 pub use page::{Page, Paging};
 pub use wait::Wait;
 

@@ -21,6 +21,7 @@ pub(super) struct One {
 pub(super) struct Many {
     queue_name: String,
     commit_type: CommitType,
+    #[serde(deserialize_with = "muster_model::bounded::<{ limits::CALL_ITEMS }, _, _>")]
     queue_items: Vec<ItemData>,
 }
 
@@ -130,4 +131,19 @@ async fn note_progress(
 ) -> Option<Item> {
     let progress = Progress { attempt: None, text: data.progress.clone()? };
     engine.set_progress(caller, id, progress, LockOptions::default()).await.ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_overlong_list_keeps_only_enough_to_be_refused() {
+        let items = vec![serde_json::json!({}); 2 * limits::CALL_ITEMS];
+        let body = serde_json::json!({
+            "queueName": "work", "commitType": "AllOrNothing", "queueItems": items,
+        });
+        let many: Many = serde_json::from_str(&body.to_string()).unwrap();
+        assert_eq!(many.queue_items.len(), limits::CALL_ITEMS + 1);
+    }
 }
