@@ -52,7 +52,8 @@ pub(super) async fn items(
                 ],
                 sort: Sort::CreatedAsc,
                 limit: Some(room as u32),
-                cursor: listing.cursor.take(),
+                // If the cursor's queue has gone, the next one is read from its start.
+                cursor: listing.cursor.take().filter(|_| queue.id.0 == first),
                 ..ItemQuery::default()
             };
             let page = engine.items(&caller, &queue.name, query).await?;
