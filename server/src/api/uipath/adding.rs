@@ -53,7 +53,8 @@ pub(super) async fn one(Call(engine, caller, body): Call<One>) -> Answer<Created
     let data = body.item_data;
     check_progress(&data)?;
     let item = engine.add_item(&caller, data.queue(), data.to_new()).await?;
-    Ok(Created(note_progress(&engine, &caller, item.id, &data).await.unwrap_or(item).into()))
+    let noted = note_progress(&engine, &caller, item.id, None, &data).await;
+    Ok(Created(noted.unwrap_or(item).into()))
 }
 
 pub(super) async fn many(Call(engine, caller, body): Call<Many>) -> Answer<Json<Outcome>> {
@@ -75,7 +76,7 @@ pub(super) async fn many(Call(engine, caller, body): Call<Many>) -> Answer<Json<
         match outcome {
             Added::Item { id } => {
                 added += 1;
-                note_progress(&engine, &caller, id, data).await;
+                note_progress(&engine, &caller, id, None, data).await;
             }
             Added::Refused { code, detail } => {
                 failed_items.push(FailedItem { ordinal, error_code: code, error_message: detail });
@@ -118,18 +119,19 @@ fn index_in(field: &str) -> Option<usize> {
     field.strip_prefix("items[")?.split_once(']')?.0.parse().ok()
 }
 
-fn check_progress(data: &ItemData) -> Result<()> {
+pub(super) fn check_progress(data: &ItemData) -> Result<()> {
     check::text("Progress", data.progress.as_deref().unwrap_or_default(), limits::NOTE_CHARS)
 }
 
 /// A robot may have taken the item already. An error here would make the SDK add it again.
-async fn note_progress(
+pub(super) async fn note_progress(
     engine: &Engine,
     caller: &Caller,
     id: ItemId,
+    attempt: Option<i32>,
     data: &ItemData,
 ) -> Option<Item> {
-    let progress = Progress { attempt: None, text: data.progress.clone()? };
+    let progress = Progress { attempt, text: data.progress.clone()? };
     engine.set_progress(caller, id, progress, LockOptions::default()).await.ok()
 }
 
