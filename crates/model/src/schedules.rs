@@ -20,7 +20,7 @@ words! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ScheduleSettings {
     pub name: String,
-    /// Minute, hour, day of the month, month and day of the week.
+    /// Minute, hour, day of the month, month and day of the week. Seconds may come first.
     pub cron: String,
     /// Such as `Europe/Berlin`. Empty takes the workspace's.
     pub time_zone: String,

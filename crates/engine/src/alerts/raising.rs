@@ -40,7 +40,7 @@ impl Event {
 /// An account is reported once each time it goes offline, so one more is news even just after a send.
 const CLOSE_OLD: &str = "
     UPDATE alerts SET likeness = NULL
-    WHERE workspace_id = $1 AND likeness = $2 
+    WHERE workspace_id = $1 AND likeness = $2
       AND (first_at < clock() - interval '15 minutes' OR kind = 'account_offline' AND send_at IS NULL)";
 const RAISE: &str = "
     INSERT INTO alerts (workspace_id, likeness, kind, subject, message, count, send_at)

@@ -111,7 +111,7 @@ pub(super) async fn named(db: &impl ConnectionTrait, login: &str) -> Result<Mode
     find(db, login).await?.ok_or_else(missing)
 }
 
-pub(super) async fn by_id(db: &impl ConnectionTrait, id: UserId) -> Result<Model> {
+async fn by_id(db: &impl ConnectionTrait, id: UserId) -> Result<Model> {
     Entity::find_by_id(id).one(db).await?.ok_or_else(|| Error::not_found("such user"))
 }
 

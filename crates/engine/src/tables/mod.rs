@@ -1,5 +1,5 @@
-//! SeaORM entities, one for each table that is read and written in ordinary ways.
-//! The tables themselves, and their reasons, are in `migrations/`.
+//! SeaORM entities of people, queues and the vault. The other subjects keep their own.
+//! The tables, and their reasons, are in `migrations/`.
 
 pub mod audit_entries;
 pub mod members;

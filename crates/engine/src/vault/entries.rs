@@ -37,11 +37,8 @@ impl Engine {
 
     pub async fn vault_entry(&self, caller: &Caller, name: &str) -> Result<VaultEntry> {
         caller.require(Action::Administer)?;
-        show(
-            &self.db,
-            named(caller.workspace(), name).one(&self.db).await?.ok_or_else(|| missing(name))?,
-        )
-        .await
+        let row = named(caller.workspace(), name).one(&self.db).await?;
+        show(&self.db, row.ok_or_else(|| missing(name))?).await
     }
 
     pub async fn create_vault_entry(
@@ -97,17 +94,14 @@ impl Engine {
         let mut row = lock(&write, name).await?;
         check::revision(change.revision, row.revision)?;
         let before = show(&write.tx, row.clone()).await?;
-        let action = if change.value.is_some() {
-            "vault_entry.value_changed"
-        } else {
-            "vault_entry.changed"
-        };
+        let mut action = "vault_entry.changed";
         if change.value.is_some() {
             if row.kind.is_key() {
                 let detail = "A key never changes, since items are stored under it. Add a new key, and give the queue that one.";
                 return Err(Error::invalid("value", detail));
             }
             row.sealed_value = seal(self, &values::prepare(row.kind, change.value).await?)?;
+            action = "vault_entry.value_changed";
         }
         if let Some(grantees) = change.grants {
             grants::replace(&mut write, Granted::Entry(row.id), "grants", &grantees).await?;

@@ -74,9 +74,7 @@ pub(super) async fn prepare(kind: VaultKind, value: Option<Json>) -> Result<Stri
             "an unencrypted RSA private key of 2,048 to 4,096 bits, in PEM",
         ),
     };
-    let usable = |prepared: &String| {
-        matches!(kind, VaultKind::Text | VaultKind::Login) || key(kind, "", prepared).is_some()
-    };
+    let usable = |prepared: &String| !kind.is_key() || key(kind, "", prepared).is_some();
     prepared.filter(usable).ok_or_else(|| {
         Error::invalid("value", format!("For the kind {kind}, the value must be {expected}."))
     })

@@ -5,9 +5,7 @@ mod rule;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-pub use rule::{
-    Decision, FAILURES_TO_SUSPEND, Numbers, Rule, Situation, back_off_ms, decide, span,
-};
+pub use rule::{Decision, FAILURES_TO_SUSPEND, Numbers, Rule, Situation, back_off_ms, decide};
 
 use crate::robots::Inputs;
 use crate::runs::LogLevel;

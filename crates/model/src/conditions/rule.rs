@@ -150,7 +150,7 @@ pub fn back_off_ms(fruitless: i32) -> i64 {
 }
 
 /// A duration for people, rounded up.
-pub fn span(ms: i64) -> String {
+fn span(ms: i64) -> String {
     let units = [(86_400_000, "days"), (3_600_000, "h"), (60_000, "min")];
     let (unit, name) = units.into_iter().find(|(unit, _)| ms >= 2 * unit).unwrap_or((1_000, "s"));
     format!("{} {name}", (ms + unit - 1) / unit)
