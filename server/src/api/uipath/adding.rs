@@ -21,6 +21,7 @@ pub(super) struct One {
 pub(super) struct Many {
     queue_name: String,
     commit_type: CommitType,
+    #[serde(deserialize_with = "muster_model::bounded::<{ limits::CALL_ITEMS }, _, _>")]
     queue_items: Vec<ItemData>,
 }
 
@@ -52,7 +53,8 @@ pub(super) async fn one(Call(engine, caller, body): Call<One>) -> Answer<Created
     let data = body.item_data;
     check_progress(&data)?;
     let item = engine.add_item(&caller, data.queue(), data.to_new()).await?;
-    Ok(Created(note_progress(&engine, &caller, item.id, &data).await.unwrap_or(item).into()))
+    let noted = note_progress(&engine, &caller, item.id, None, &data).await;
+    Ok(Created(noted.unwrap_or(item).into()))
 }
 
 pub(super) async fn many(Call(engine, caller, body): Call<Many>) -> Answer<Json<Outcome>> {
@@ -74,7 +76,7 @@ pub(super) async fn many(Call(engine, caller, body): Call<Many>) -> Answer<Json<
         match outcome {
             Added::Item { id } => {
                 added += 1;
-                note_progress(&engine, &caller, id, data).await;
+                note_progress(&engine, &caller, id, None, data).await;
             }
             Added::Refused { code, detail } => {
                 failed_items.push(FailedItem { ordinal, error_code: code, error_message: detail });
@@ -117,17 +119,33 @@ fn index_in(field: &str) -> Option<usize> {
     field.strip_prefix("items[")?.split_once(']')?.0.parse().ok()
 }
 
-fn check_progress(data: &ItemData) -> Result<()> {
+pub(super) fn check_progress(data: &ItemData) -> Result<()> {
     check::text("Progress", data.progress.as_deref().unwrap_or_default(), limits::NOTE_CHARS)
 }
 
 /// A robot may have taken the item already. An error here would make the SDK add it again.
-async fn note_progress(
+pub(super) async fn note_progress(
     engine: &Engine,
     caller: &Caller,
     id: ItemId,
+    attempt: Option<i32>,
     data: &ItemData,
 ) -> Option<Item> {
-    let progress = Progress { attempt: None, text: data.progress.clone()? };
+    let progress = Progress { attempt, text: data.progress.clone()? };
     engine.set_progress(caller, id, progress, LockOptions::default()).await.ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_overlong_list_keeps_only_enough_to_be_refused() {
+        let items = vec![serde_json::json!({}); 2 * limits::CALL_ITEMS];
+        let body = serde_json::json!({
+            "queueName": "work", "commitType": "AllOrNothing", "queueItems": items,
+        });
+        let many: Many = serde_json::from_str(&body.to_string()).unwrap();
+        assert_eq!(many.queue_items.len(), limits::CALL_ITEMS + 1);
+    }
 }
