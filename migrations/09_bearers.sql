@@ -11,7 +11,8 @@ CREATE FUNCTION find_bearer(token_hash bytea) RETURNS TABLE (
     id bigint, workspace_id bigint, name text, host_group_id bigint, run_id bigint,
     run_name text, robot_id bigint, log_level text, run_ended boolean,
     user_id bigint, full_name text, is_service boolean, role text, queues bigint[], entries bigint[]
-) LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+) LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off
+SET enable_bitmapscan = on AS $$
 BEGIN
     RETURN QUERY
     SELECT t.id, t.workspace_id, t.name, t.host_group_id, t.run_id,

@@ -2,7 +2,10 @@
 
 #![expect(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod backup;
 mod demo;
+mod faults;
+mod operating;
 mod process;
 mod remote;
 mod serve;

@@ -4,13 +4,15 @@ use std::fs::File;
 use std::path::Path;
 use std::process::Stdio;
 
+use muster_testing::Api;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout, Command};
 
 pub fn muster(arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_muster"));
+    let binary = std::env::var("MUSTER_BIN").unwrap_or(env!("CARGO_BIN_EXE_muster").to_owned());
+    let mut command = Command::new(binary);
     for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("MUSTER_")) {
         command.env_remove(name);
     }
@@ -88,7 +90,7 @@ impl Running {
         (code, rest)
     }
 
-    fn signal(&self, signal: Signal) {
+    pub fn signal(&self, signal: Signal) {
         if let Some(id) = self.child.id() {
             kill(Pid::from_raw(id.try_into().unwrap()), signal).unwrap();
         }
@@ -98,10 +100,34 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         self.signal(Signal::SIGTERM);
+        self.signal(Signal::SIGCONT);
     }
 }
 
 /// Every process of a private Postgres holds the lock on its folder.
 pub fn postgres_runs_in(data_dir: &Path) -> bool {
     File::open(data_dir.join("postgres")).unwrap().try_lock().is_err()
+}
+
+pub fn stored_in(data_dir: &Path, arguments: &[&str]) -> Command {
+    let mut command = muster(arguments);
+    command.env("MUSTER_DATA_DIR", data_dir).env("MUSTER_LISTEN", "127.0.0.1:0");
+    command
+}
+
+pub async fn serve(data_dir: &Path) -> (Running, String) {
+    let mut server = Running::start(&mut stored_in(data_dir, &["serve"]));
+    let url = server.prints("http://").await;
+    (server, url)
+}
+
+pub async fn add_admin(data_dir: &Path, url: &str) -> Api {
+    finish(&mut stored_in(data_dir, &["user", "add", "ada", "--role", "admin"]), "").await.ok();
+    Api::new(url, &finish(&mut stored_in(data_dir, &["user", "token", "ada"]), "").await.ok())
+}
+
+pub fn kill_postgres(data_dir: &Path) {
+    let facts = std::fs::read_to_string(data_dir.join("postgres/postmaster.pid")).unwrap();
+    let postmaster = Pid::from_raw(facts.lines().next().unwrap().parse().unwrap());
+    kill(postmaster, Signal::SIGKILL).unwrap();
 }

@@ -3,38 +3,14 @@
 use std::fs::{self, Permissions};
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 
-use muster_testing::{Api, TestDatabase, eventually};
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use muster_testing::{TestDatabase, eventually};
+use nix::sys::signal::Signal;
 use serde_json::json;
-use tokio::process::Command;
 
-use crate::process::{Running, finish, muster, postgres_runs_in};
-
-fn stored_in(data_dir: &Path, arguments: &[&str]) -> Command {
-    let mut command = muster(arguments);
-    command.env("MUSTER_DATA_DIR", data_dir).env("MUSTER_LISTEN", "127.0.0.1:0");
-    command
-}
-
-async fn serve(data_dir: &Path) -> (Running, String) {
-    let mut server = Running::start(&mut stored_in(data_dir, &["serve"]));
-    let url = server.prints("http://").await;
-    (server, url)
-}
-
-async fn add_admin(data_dir: &Path, url: &str) -> Api {
-    finish(&mut stored_in(data_dir, &["user", "add", "ada", "--role", "admin"]), "").await.ok();
-    Api::new(url, &finish(&mut stored_in(data_dir, &["user", "token", "ada"]), "").await.ok())
-}
-
-fn kill_postgres(data_dir: &Path) {
-    let facts = fs::read_to_string(data_dir.join("postgres/postmaster.pid")).unwrap();
-    let postmaster = Pid::from_raw(facts.lines().next().unwrap().parse().unwrap());
-    kill(postmaster, Signal::SIGKILL).unwrap();
-}
+use crate::process::{
+    Running, add_admin, finish, kill_postgres, postgres_runs_in, serve, stored_in,
+};
 
 #[tokio::test]
 async fn a_taken_port_gives_one_sentence() {

@@ -6,7 +6,6 @@
 mod conditions;
 mod outages;
 mod processes;
-mod relay;
 mod runs;
 mod schedules;
 mod site;

@@ -4,15 +4,13 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use muster_engine::Settings;
-use muster_testing::{Api, TestServer, eventually};
+use muster_testing::{Api, Relay, TestServer, eventually};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use reqwest::Method;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::{Child, Command};
-
-use crate::relay::Relay;
 
 /// Takes items one by one, and finishes none before the file `go` exists.
 pub const WORKER: &str = "

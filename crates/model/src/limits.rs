@@ -7,6 +7,8 @@ pub const DATA_BYTES: usize = MIB;
 pub const NESTING: usize = 64;
 pub const CALL_ITEMS: usize = 10_000;
 pub const CALL_BYTES: usize = 32 * MIB;
+/// Of a request that holds no list of items.
+pub const REQUEST_BYTES: usize = 8 * MIB;
 pub const FILE_BYTES: usize = 50 * MIB;
 pub const IMPORT_BYTES: usize = 1024 * MIB;
 pub const FILES_PER_ITEM: usize = 100;

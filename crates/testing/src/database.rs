@@ -5,6 +5,8 @@ use std::time::Duration;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use url::Url;
 
+use crate::Relay;
+
 /// Dropped with its value.
 pub struct TestDatabase {
     name: String,
@@ -41,6 +43,17 @@ impl TestDatabase {
 
     pub async fn execute(&self, sql: &str) {
         execute(&self.url, sql.to_owned()).await.unwrap();
+    }
+
+    /// A relay in front of it, and its URL by way of that.
+    pub async fn relayed(&self) -> (Relay, String) {
+        let mut url = Url::parse(&self.url).unwrap();
+        let target = format!("{}:{}", url.host().unwrap(), url.port().unwrap_or(5432));
+        let relay = Relay::to(&target).await;
+        let (host, port) = relay.address.split_once(':').unwrap();
+        url.set_host(Some(host)).unwrap();
+        url.set_port(port.parse().ok()).unwrap();
+        (relay, url.into())
     }
 
     /// Sets the database's clock this far ahead of the real one, and wakes every server's loops.

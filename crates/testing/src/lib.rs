@@ -4,6 +4,7 @@
 
 mod api;
 mod database;
+mod relay;
 mod server;
 
 use std::fmt::Debug;
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 
 pub use api::{Api, Reply};
 pub use database::TestDatabase;
+pub use relay::{Cut, Relay, Way};
 pub use server::{TestServer, master_key};
 
 const PATIENCE: Duration = Duration::from_secs(30);

@@ -15,6 +15,8 @@ pub fn master_key() -> MasterKey {
     MasterKey::from_bytes(&[7; 32])
 }
 
+type Adjust = Arc<dyn Fn(&mut Settings) + Send + Sync>;
+
 pub struct TestServer {
     pub engine: Engine,
     pub url: String,
@@ -23,7 +25,7 @@ pub struct TestServer {
     pub database: Arc<TestDatabase>,
     /// Where it serves its metrics.
     pub metrics_url: String,
-    adjust: fn(&mut Settings),
+    adjust: Adjust,
     serving: JoinHandle<()>,
 }
 
@@ -32,7 +34,7 @@ impl TestServer {
         Self::start_with(|_| {}).await
     }
 
-    pub async fn start_with(adjust: fn(&mut Settings)) -> Self {
+    pub async fn start_with(adjust: impl Fn(&mut Settings) + Send + Sync + 'static) -> Self {
         let mut server = Self::on(Arc::new(TestDatabase::create().await), "", adjust).await;
         server.admin = server.user("admin", Role::Admin).await;
         server
@@ -40,12 +42,12 @@ impl TestServer {
 
     /// A second server on the same database.
     pub async fn sibling(&self) -> Self {
-        Self::on(self.database.clone(), self.admin.token(), self.adjust).await
+        self.limited_sibling(Limits::default()).await
     }
 
     /// A second server, which takes no more than this.
     pub async fn limited_sibling(&self, limits: Limits) -> Self {
-        Self::within(limits, self.database.clone(), self.admin.token(), self.adjust).await
+        Self::within(limits, self.database.clone(), self.admin.token(), self.adjust.clone()).await
     }
 
     /// Stops this server, and starts another on its database.
@@ -53,7 +55,7 @@ impl TestServer {
         self.engine.stop_waiting();
         self.serving.await.unwrap();
         self.engine.close().await;
-        Self::on(self.database, self.admin.token(), self.adjust).await
+        Self::within(Limits::default(), self.database, self.admin.token(), self.adjust).await
     }
 
     /// Adds a member of the default workspace, and calls with their token.
@@ -87,16 +89,16 @@ impl TestServer {
     pub async fn on(
         database: Arc<TestDatabase>,
         admin_token: &str,
-        adjust: fn(&mut Settings),
+        adjust: impl Fn(&mut Settings) + Send + Sync + 'static,
     ) -> Self {
-        Self::within(Limits::default(), database, admin_token, adjust).await
+        Self::within(Limits::default(), database, admin_token, Arc::new(adjust)).await
     }
 
     async fn within(
         limits: Limits,
         database: Arc<TestDatabase>,
         admin_token: &str,
-        adjust: fn(&mut Settings),
+        adjust: Adjust,
     ) -> Self {
         // A failing test then shows the causes that its server logged. Only the first call succeeds.
         let _ = tracing_subscriber::fmt()

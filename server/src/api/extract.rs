@@ -14,19 +14,26 @@ use super::problem::{Answer, Problem};
 
 /// The engine, the caller and the JSON body. It is every handler's last argument, because the
 /// request's key covers its body.
-pub(super) struct Call<T = Nothing>(pub Engine, pub Caller, pub T);
+pub(super) struct Call<T = Nothing, const MOST_BYTES: usize = { limits::REQUEST_BYTES }>(
+    pub Engine,
+    pub Caller,
+    pub T,
+);
+
+/// For a body that holds many items.
+pub(super) const MANY: usize = limits::CALL_BYTES;
 
 /// The body of a request that takes none: absent, or `{}`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Nothing {}
 
-impl<T: DeserializeOwned> FromRequest<Engine> for Call<T> {
+impl<T: DeserializeOwned, const MOST_BYTES: usize> FromRequest<Engine> for Call<T, MOST_BYTES> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, engine: &Engine) -> Answer<Self> {
         let Upload(engine, caller, bytes) =
-            Upload::<{ limits::CALL_BYTES }>::from_request(request, engine).await?;
+            Upload::<MOST_BYTES>::from_request(request, engine).await?;
         Ok(Self(engine, caller, parse(if bytes.is_empty() { b"{}" } else { &bytes })?))
     }
 }

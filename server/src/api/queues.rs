@@ -10,7 +10,7 @@ use muster_model::{Page, Paging};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::extract::{Call, Path, Query};
+use super::extract::{Call, MANY, Path, Query};
 use super::problem::{Answer, Created};
 
 pub(super) fn routes() -> OpenApiRouter<Engine> {
@@ -113,7 +113,7 @@ async fn add_item(
 )]
 async fn add_items(
     Path(name): Path<String>,
-    Call(engine, caller, bulk): Call<BulkAdd>,
+    Call(engine, caller, bulk): Call<BulkAdd, MANY>,
 ) -> Answer<Json<BulkAdded>> {
     Ok(Json(engine.add_items(&caller, &name, bulk).await?))
 }
@@ -127,7 +127,7 @@ async fn add_items(
 )]
 async fn claim(
     Path(name): Path<String>,
-    Call(engine, caller, claim): Call<Claim>,
+    Call(engine, caller, claim): Call<Claim, MANY>,
 ) -> Answer<Json<Taken>> {
     Ok(Json(engine.claim(&caller, &name, claim).await?))
 }

@@ -11,7 +11,7 @@ use axum::response::Response;
 use http_body_util::BodyExt;
 use hyper::body::{Frame, SizeHint};
 use muster_model::{Error, Result};
-use tokio::time::{Instant, Sleep, sleep_until};
+use tokio::time::{Instant, Sleep, sleep_until, timeout};
 
 use super::admission::overloaded;
 
@@ -19,6 +19,8 @@ use super::admission::overloaded;
 const SMALL_BYTES: usize = 16 * 1024;
 /// On average, once the first patience is used up.
 const SLOWEST_BYTES_A_SECOND: usize = 1024;
+
+const LINGER: Duration = Duration::from_secs(2);
 
 pub(super) struct Room {
     most: usize,
@@ -134,6 +136,20 @@ impl Arriving {
     }
 }
 
+/// A client that is cut off while it sends may never read why it was refused, so the rest of an
+/// unread body is taken for a moment and thrown away.
+impl Drop for Arriving {
+    fn drop(&mut self) {
+        if !self.body.is_end_stream() {
+            let mut rest = std::mem::take(&mut self.body);
+            tokio::spawn(timeout(
+                LINGER,
+                async move { while let Some(Ok(_)) = rest.frame().await {} },
+            ));
+        }
+    }
+}
+
 impl HttpBody for Arriving {
     type Data = Bytes;
     type Error = axum::Error;
@@ -142,6 +158,9 @@ impl HttpBody for Arriving {
         let Poll::Ready(frame) = Pin::new(&mut self.body).poll_frame(context) else {
             return self.wait(context);
         };
+        if frame.is_none() {
+            self.body = Body::empty();
+        }
         let bytes = frame.iter().flatten().filter_map(Frame::data_ref).map(Bytes::len).sum();
         (self.received, self.timer) = (self.received + bytes, None);
         if self.in_memory && self.received > SMALL_BYTES && bytes > 0 && !self.share.take(bytes) {

@@ -7,6 +7,7 @@
 use std::time::Duration;
 
 use muster_model::access::Actor;
+use muster_model::notices::{Notice, Topic};
 use muster_model::{Code, Error, QueueId, Result, WorkspaceId};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep_until};
@@ -149,7 +150,16 @@ impl Lane {
         let reach = self.engine.shared.reach.clone();
         let Served { drafts, cut_short } = match reach.during(self.serve(&jobs)).await.flatten() {
             Ok(served) => served,
-            Err(error) => return Err((jobs, error)),
+            Err(error) => {
+                // The turn may have committed although its answer was lost.
+                if error.code == Code::Unavailable {
+                    for topic in [Topic::Queue(self.queue), Topic::Due] {
+                        let notice = Notice { workspace: self.workspace, topic };
+                        self.engine.shared.hub.publish_as(notice, false);
+                    }
+                }
+                return Err((jobs, error));
+            }
         };
         if cut_short {
             self.engine.shared.lanes.nudge(self.queue);

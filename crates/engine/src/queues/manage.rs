@@ -118,7 +118,9 @@ async fn lock(write: &Write, caller: &Caller, name: &str) -> Result<queues::Mode
     let id = named_queue(&write.tx, caller, name).await?.id;
     write.tx.execute_raw(Mutex::Queue.lock(id.0)).await?;
     let row = queues::Entity::find_by_id(id).one(&write.tx).await?;
-    row.ok_or_else(|| Error::not_found("such queue any more"))
+    let row = row.ok_or_else(|| Error::not_found("such queue any more"))?;
+    // Or a service account that is not on its list could put itself there.
+    row.admit(caller).map(|()| row)
 }
 
 async fn claim_name(write: &Write, name: &str, own: Option<QueueId>) -> Result<()> {

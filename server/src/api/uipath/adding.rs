@@ -7,7 +7,7 @@ use muster_model::{Code, ItemId, Result, check, limits};
 use serde::{Deserialize, Serialize};
 
 use super::wire::{ItemData, QueueItem};
-use crate::api::extract::Call;
+use crate::api::extract::{Call, MANY};
 use crate::api::problem::{Answer, Created};
 
 #[derive(Deserialize)]
@@ -57,7 +57,7 @@ pub(super) async fn one(Call(engine, caller, body): Call<One>) -> Answer<Created
     Ok(Created(noted.unwrap_or(item).into()))
 }
 
-pub(super) async fn many(Call(engine, caller, body): Call<Many>) -> Answer<Json<Outcome>> {
+pub(super) async fn many(Call(engine, caller, body): Call<Many, MANY>) -> Answer<Json<Outcome>> {
     let Many { queue_name, commit_type, queue_items } = body;
     queue_items.iter().try_for_each(check_progress)?;
     let add_all = async |mode| {

@@ -16,7 +16,8 @@ use crate::database::Bindings;
 
 /// Items of normal priority and with no deadline, which the default order has by age. Only the
 /// others are in the indexes for the orders by priority, and this is those indexes' condition.
-const USUAL: &str = "~i.priority = ~2 AND i.deadline = '10000-01-01 00:00Z'";
+/// With `=` for the deadline, the planner might walk the whole queue by age.
+const USUAL: &str = "~i.priority = ~2 AND i.deadline >= '10000-01-01 00:00Z'";
 const UNUSUAL: &str = "(i.priority <> 2 OR i.deadline < '10000-01-01 00:00Z')";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -95,7 +96,8 @@ fn following(after: Option<Position>, key: &str, sort: Sort, bindings: &mut Bind
 fn usual_following(after: Option<Position>, sort: Sort, bindings: &mut Bindings) -> String {
     match after {
         Some(after) if after.priority == NORMAL_PRIORITY => {
-            format!("AND i.created_at > {}", bindings.bind(after.at))
+            let (never, at) = (bindings.bind(NEVER), bindings.bind(after.at));
+            format!("AND (i.deadline, i.created_at) > ({never}, {at})")
         }
         Some(after) if (after.priority > NORMAL_PRIORITY) == (sort == Sort::PriorityAsc) => {
             "AND false".to_owned()
@@ -148,7 +150,7 @@ impl Search {
             let usual = usual_following(after, sort, &mut bindings);
             format!(
                 "((SELECT * FROM {from} AND {UNUSUAL} {unusual} {first}) UNION ALL
-                  (SELECT * FROM {from} AND {USUAL} {usual} ORDER BY i.created_at {limit})) i"
+                  (SELECT * FROM {from} AND {USUAL} {usual} ORDER BY i.deadline, i.created_at {limit})) i"
             )
         } else {
             self.from(queue, &mut bindings) + &following(after, key, sort, &mut bindings)

@@ -38,6 +38,7 @@ pub struct Memory {
     pub(super) spare_ids: VecDeque<i64>,
     /// How many ids were used, which is how many are worth reserving.
     pub(super) added: usize,
+    pub(super) searches_by_tag: usize,
 }
 
 impl Memory {
@@ -52,6 +53,7 @@ impl Memory {
             keys: HashMap::new(),
             spare_ids: VecDeque::new(),
             added: 0,
+            searches_by_tag: 0,
         }
     }
 

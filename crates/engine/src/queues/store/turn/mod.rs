@@ -12,7 +12,7 @@ mod saving;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
-use muster_model::search::Sort;
+use muster_model::search::{Filters, Sort};
 use muster_model::{DateTime, Error, ItemId, QueueId, Result, RunId, VaultEntryId, limits};
 use sea_orm::ConnectionTrait;
 
@@ -216,6 +216,11 @@ impl<'a> Turn<'a> {
         }
         self.show_changes_to(search).await?;
         if search.takes_by_tags_alone() {
+            // Now and then, so that these too start past the dead entries of earlier items.
+            if self.memory.searches_by_tag.is_multiple_of(64) {
+                self.extend_front(&Search::ready(Filters::default()), 1).await?;
+            }
+            self.memory.searches_by_tag += 1;
             let after = self.ledger.front.map(Position::just_before);
             return search.rows(&self.reader(), self.queue.id, after, limit).await;
         }

@@ -15,8 +15,8 @@ use crate::queues::store::save::{Save, Unsaved};
 use crate::queues::store::{Row, Search, Shelf};
 use crate::transaction::{Transaction, failed};
 
-/// It is given up after this, since there may be no second connection to be had.
-const READING_AHEAD: Duration = Duration::from_millis(50);
+/// It is given up after this, since the turn's answers wait for it.
+const READING_AHEAD: Duration = Duration::from_millis(250);
 
 impl Turn<'_> {
     /// Writes what has changed so far, so that a search of the database sees it.
@@ -28,6 +28,7 @@ impl Turn<'_> {
     pub async fn flush_and_forget(&mut self) -> Result<()> {
         self.flush().await?;
         self.rows.clear();
+        self.memory.front.trim();
         self.references.clear();
         Ok(())
     }
@@ -40,6 +41,9 @@ impl Turn<'_> {
             if self.ledger.next_wake != self.memory.ledger.next_wake {
                 self.write.notify(Topic::Due);
             }
+        } else {
+            // Memory must name the ledger that is stored, whatever times were given out.
+            self.ledger.at = self.memory.ledger.at;
         }
         self.save(true).await?;
         self.memory.ledger = self.ledger;
@@ -81,7 +85,7 @@ impl Turn<'_> {
     }
 
     /// The rows that follow the known front, read on a second connection while the first saves.
-    /// The two cannot meet on a row, so long as this turn only took ready items from the front.
+    /// It may or may not see the save, which matters only if that makes an item ready or moves one of these.
     async fn read_ahead(&self, unsaved: &Unsaved, moved: &[&Row]) -> Option<Vec<Row>> {
         let taken = unsaved.moved.values().filter(|&&from| from == Some(Shelf::Ready)).count();
         let front = &self.memory.front;
@@ -92,8 +96,17 @@ impl Turn<'_> {
         }
         // With none left, the ledger has the place of the last that was taken.
         let after = front.end().or(self.ledger.front);
-        let db = Transaction::deferred(&self.write.engine.shared.turns, None).aside();
-        let search = Search::ready(Filters::default());
-        timeout(READING_AHEAD, search.rows(&db, self.queue.id, after, limit)).await.ok()?.ok()
+        let pool = &self.write.engine.shared.turns;
+        // Lanes that each held one connection and waited for a second would block each other.
+        let idle = pool.try_acquire();
+        if idle.is_none() && pool.size() + 1 >= pool.options().get_max_connections() {
+            return None;
+        }
+        let (db, search) =
+            (Transaction::deferred(pool, idle).aside(), Search::ready(Filters::default()));
+        let reading = timeout(READING_AHEAD, search.rows(&db, self.queue.id, after, limit));
+        let mut rows = reading.await.ok()?.ok()?;
+        rows.retain(|row| !unsaved.moved.contains_key(&row.id));
+        Some(rows)
     }
 }
