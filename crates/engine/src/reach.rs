@@ -27,7 +27,7 @@ impl Reach {
     pub async fn watch(self, options: PgConnectOptions) {
         let mut connection = None;
         loop {
-            let answer = match timeout(SILENCE, ask(&mut connection, &options)).await {
+            let answer = match timeout(SILENCE, self.ask(&mut connection, &options)).await {
                 Ok(answer) => answer.map_err(|cause| cause.to_string()),
                 Err(_) => Err(format!("no answer in {} seconds", SILENCE.as_secs())),
             };
@@ -46,7 +46,25 @@ impl Reach {
         }
     }
 
-    pub fn is_away(&self) -> bool {
+    /// A broken connection is no outage, so long as another can be made. But the others are
+    /// likely to be broken too.
+    async fn ask(
+        &self,
+        kept: &mut Option<PgConnection>,
+        options: &PgConnectOptions,
+    ) -> sqlx::Result<()> {
+        if let Some(mut connection) = kept.take() {
+            if connection.ping().await.is_ok() {
+                *kept = Some(connection);
+                return Ok(());
+            }
+            self.0.send_modify(|sight| sight.lost_at = Some(Instant::now()));
+        }
+        *kept = Some(options.connect().await?);
+        Ok(())
+    }
+
+    fn is_away(&self) -> bool {
         self.0.borrow().away
     }
 
@@ -69,16 +87,4 @@ impl Reach {
             done = work => Ok(done),
         }
     }
-}
-
-/// One broken connection is no outage, so long as another can be made.
-async fn ask(kept: &mut Option<PgConnection>, options: &PgConnectOptions) -> sqlx::Result<()> {
-    if let Some(mut connection) = kept.take()
-        && connection.ping().await.is_ok()
-    {
-        *kept = Some(connection);
-        return Ok(());
-    }
-    *kept = Some(options.connect().await?);
-    Ok(())
 }

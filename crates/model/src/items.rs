@@ -122,6 +122,7 @@ fn checked_attempts(attempts: Option<i32>) -> Result<Option<i32>> {
 #[serde(default, deny_unknown_fields)]
 pub struct ItemChange {
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Value, required = false)]
     pub data: Option<Json>,
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub reference: Option<Option<String>>,

@@ -202,7 +202,9 @@ pub struct AuditEntry {
     /// A noun and a verb, such as `queue.changed`.
     pub action: String,
     pub subject: String,
+    #[schema(value_type = Value, required = false)]
     pub before: Option<Json>,
+    #[schema(value_type = Value, required = false)]
     pub after: Option<Json>,
     pub reason: Option<String>,
 }

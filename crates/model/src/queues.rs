@@ -27,6 +27,7 @@ pub struct Queue {
     pub on_lost_run: OnLostRun,
     pub unique_references: bool,
     /// The JSON Schema that items' data must satisfy.
+    #[schema(value_type = Value, required = false)]
     pub schema: Option<Json>,
     /// How long processed items are kept; null is for ever.
     pub retention_ms: Option<i64>,
@@ -83,6 +84,7 @@ pub struct QueueChange {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unique_references: Option<bool>,
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Value, required = false)]
     pub schema: Option<Option<Json>>,
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub retention_ms: Option<Option<i64>>,

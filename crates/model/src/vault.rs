@@ -36,6 +36,7 @@ pub struct NewVaultEntry {
     pub kind: VaultKind,
     /// For `text` a string, for `login` `{username, password}`, for `aes` 32 bytes in base64, and
     /// for `rsa` a private key in PEM. A key is generated if this is absent.
+    #[schema(value_type = Value, required = false)]
     pub value: Option<Json>,
     /// If absent, a key is granted to its creator and a secret to nobody.
     pub grants: Option<Vec<Grantee>>,
@@ -45,6 +46,7 @@ pub struct NewVaultEntry {
 #[serde(default, deny_unknown_fields)]
 pub struct VaultChange {
     /// A new value for a secret. A key's never changes: add another key and give the queue that.
+    #[schema(value_type = Value, required = false)]
     pub value: Option<Json>,
     /// Replaces the grants.
     pub grants: Option<Vec<Grantee>>,

@@ -5,5 +5,6 @@
 mod basics;
 mod launching;
 mod locks;
+mod operating;
 mod people;
 mod queues;

@@ -36,7 +36,7 @@ async fn list_robots(
 /// Publish a version: the body is a zip of the robot's folder
 #[utoipa::path(
     post, path = "/robots", tag = "Robots",
-    request_body(content_type = "application/zip"), responses((status = 201, body = RobotVersion))
+    request_body(content_type = "application/octet-stream"), responses((status = 201, body = RobotVersion))
 )]
 async fn publish_robot(
     Upload(engine, caller, body): Upload<PACKAGE_BYTES>,

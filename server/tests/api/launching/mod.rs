@@ -14,7 +14,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use zip::write::SimpleFileOptions;
 
-fn zip_of(files: &[(&str, &str)]) -> Vec<u8> {
+pub fn zip_of(files: &[(&str, &str)]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, content) in files {
         zip.start_file(name, SimpleFileOptions::default()).unwrap();
@@ -23,7 +23,7 @@ fn zip_of(files: &[(&str, &str)]) -> Vec<u8> {
     zip.finish().unwrap().into_inner()
 }
 
-fn manifest(version: &str, more: &str) -> String {
+pub fn manifest(version: &str, more: &str) -> String {
     format!("name = 'bot'\nversion = '{version}'\ncommand = ['true']\n{more}")
 }
 
@@ -33,7 +33,7 @@ async fn publish(api: &Api, version: &str, more: &str) -> Reply {
 }
 
 /// Adds the queue `work`, the robot `bot` and the host group `hosts`. Calls with an agent key.
-async fn furnish(server: &TestServer) -> Api {
+pub async fn furnish(server: &TestServer) -> Api {
     let admin = &server.admin;
     admin.post("/queues", json!({ "name": "work" })).await.created();
     admin.post("/host-groups", json!({ "name": "hosts" })).await.created();
@@ -43,7 +43,7 @@ async fn furnish(server: &TestServer) -> Api {
 }
 
 /// The robot `bot` on `hosts`, with `more` fields.
-fn launch(mut more: Value) -> Value {
+pub fn launch(mut more: Value) -> Value {
     (more["robot"], more["host_group"]) = (json!("bot"), json!("hosts"));
     more
 }
@@ -66,7 +66,7 @@ fn hello(account: &str, slots: i32, gui: bool) -> Value {
 }
 
 /// Brings an account online, and returns the path at which it polls.
-async fn online(agent: &Api, account: &str, slots: i32, gui: bool) -> String {
+pub async fn online(agent: &Api, account: &str, slots: i32, gui: bool) -> String {
     let welcome = agent.post("/agent/hello", hello(account, slots, gui)).await.ok();
     let poll = format!("/agent/accounts/{}/poll", welcome["account_id"]);
     // The order to kill a run that does not exist ends the poll at once.

@@ -3,7 +3,7 @@ use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
 
 use super::*;
 
-const CLEAN: &str = "Reference,Priority,Deadline,Tags,Customer,Note\n\
+pub const CLEAN: &str = "Reference,Priority,Deadline,Tags,Customer,Note\n\
                      000123,high,2027-03-15 17:30,\"eu, big\",Müller,\"two\nlines\"\n\
                      000124,,,,Ørsted,\"say \"\"hi\"\"; ok\"\n";
 
@@ -17,7 +17,7 @@ async fn previewed(scene: &Scene, options: &str, file: impl Into<Vec<u8>>) -> Va
     report["sample"].as_array().unwrap().iter().map(|row| row["item"].clone()).collect()
 }
 
-fn workbook(title: bool) -> Vec<u8> {
+pub fn workbook(title: bool) -> Vec<u8> {
     let mut workbook = Workbook::new();
     let (sheet, top) = (workbook.add_worksheet(), if title { 2 } else { 0 });
     sheet.write(0, 0, "Open invoices").unwrap();

@@ -1,10 +1,11 @@
 //! Queues and items.
 
 mod adding;
+mod backlog;
 mod bulk;
 mod encryption;
 mod exporting;
-mod importing;
+pub mod importing;
 mod item_locks;
 mod lifecycle;
 mod limits;

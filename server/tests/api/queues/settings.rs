@@ -158,3 +158,12 @@ async fn another_workspace_sees_nothing() {
         run.post("/queues/q/claim", json!({ "complete": [{ "id": id, "attempt": 1 }] })).await.ok();
     assert_eq!(taken["refused"], json!([{ "id": id, "code": "not_found" }]));
 }
+
+#[tokio::test]
+async fn a_service_account_that_is_not_on_a_queues_list_cannot_change_the_queue() {
+    let scene = Scene::with(json!({ "allowed": [] })).await;
+    let outsider =
+        scene.server.service_account("feeder", muster_model::access::Role::Developer).await;
+    outsider.patch("/queues/q", json!({ "allowed": null })).await.refused("forbidden");
+    outsider.delete("/queues/q").await.refused("forbidden");
+}
