@@ -1,8 +1,8 @@
 //! Queues and their items.
 //!
-//! Every change to a queue's items happens in a *turn*: a transaction that holds the queue's lock,
-//! loads rows (`store`), changes them by the rules of the product (`rules`), and saves them with
-//! the queue's counts. Requests that arrive while a turn is in flight share the next one (`lane`).
+//! Every change to a queue's items happens in a *turn*, with no other in between: it loads rows
+//! (`store`), changes them by the rules of the product (`rules`), and saves them with the queue's
+//! counts. Requests that arrive while a turn is in flight share the next one (`lane`).
 
 mod attention;
 mod bulk;
