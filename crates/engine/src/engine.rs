@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use crate::access::Identities;
 use crate::connecting::{self, Pools, StartError};
 use crate::locks::Waiting;
-use crate::notices::Hub;
+use crate::notices::{Hub, Matters};
 use crate::queues::{Directory, Lanes};
 use crate::reach::Reach;
 use crate::vault::Keys;
@@ -110,6 +110,11 @@ impl Engine {
     /// Notices from this server and all others, from now on.
     pub fn subscribe(&self) -> Subscription {
         self.shared.hub.subscribe()
+    }
+
+    /// Only the notices that matter. It is for loops that last as long as the engine.
+    pub fn subscribe_to(&self, matters: Matters) -> Subscription {
+        self.shared.hub.subscribe_to(matters)
     }
 
     /// Succeeds if the database answers.

@@ -33,4 +33,4 @@ pub use access::Caller;
 pub use connecting::StartError;
 pub use engine::{Engine, Settings};
 pub use master_key::MasterKey;
-pub use notices::{Changes, Subscription};
+pub use notices::{Changes, Matters, Subscription};

@@ -5,8 +5,8 @@
 //! look at everything regardless.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 use muster_model::notices::{Notice, Topic};
@@ -66,18 +66,18 @@ impl Subscription {
             };
         }
     }
-
-    /// Waits for a change that `matters`, or for word that anything may have changed.
-    pub async fn until(&mut self, matters: impl Fn(&Notice) -> bool) {
-        while !self.next().await.touch(&matters) {}
-    }
 }
+
+pub type Matters = fn(&Notice) -> bool;
 
 #[derive(Clone)]
 struct Subscribers {
     signals: broadcast::Sender<Signal>,
     /// The same signals, less those that the queues' lanes caused themselves.
     for_lanes: broadcast::Sender<Signal>,
+    /// Those that are woken only by what matters to them. A busy queue would wake all the others
+    /// at every turn.
+    choosy: Arc<RwLock<Vec<(Matters, broadcast::Sender<Signal>)>>>,
     generation: Arc<AtomicU64>,
 }
 
@@ -92,6 +92,11 @@ impl Subscribers {
         }
         // It fails only when nobody listens.
         let _ = self.signals.send(signal);
+        for (matters, choosy) in self.choosy.read().unwrap_or_else(PoisonError::into_inner).iter() {
+            if !matches!(&signal, Signal::Notice(notice) if !matters(notice)) {
+                let _ = choosy.send(signal);
+            }
+        }
         if wake_lanes {
             let _ = self.for_lanes.send(signal);
         }
@@ -120,6 +125,7 @@ impl Hub {
         let subscribers = Subscribers {
             signals: broadcast::channel(4096).0,
             for_lanes: broadcast::channel(4096).0,
+            choosy: Arc::default(),
             generation: Arc::default(),
         };
         let (outbox, unsent) = mpsc::unbounded_channel();
@@ -137,6 +143,16 @@ impl Hub {
 
     pub fn subscribe(&self) -> Subscription {
         Subscription(self.subscribers.signals.subscribe())
+    }
+
+    pub fn subscribe_to(&self, matters: Matters) -> Subscription {
+        let (sender, receiver) = broadcast::channel(1024);
+        self.subscribers
+            .choosy
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push((matters, sender));
+        Subscription(receiver)
     }
 
     pub fn subscribe_lanes(&self) -> Subscription {

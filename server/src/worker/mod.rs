@@ -6,7 +6,7 @@ mod people;
 
 use std::time::Duration;
 
-use muster_engine::{Changes, Engine};
+use muster_engine::{Changes, Engine, Matters};
 use muster_model::notices::{Notice, Topic};
 use muster_model::{Code, Result};
 use tokio::task::JoinSet;
@@ -60,11 +60,11 @@ impl Loops<'_> {
     fn spawn<F: Future<Output = Result<Option<Duration>>> + Send>(
         &mut self,
         duty: &'static str,
-        matters: fn(&Notice) -> bool,
+        matters: Matters,
         step: impl Fn(Engine, Changes) -> F + Send + 'static,
     ) {
         let engine = self.engine.clone();
-        let mut subscription = engine.subscribe();
+        let mut subscription = engine.subscribe_to(matters);
         let everything = || Changes { anything: true, ..Changes::default() };
         let repeat = {
             let engine = engine.clone();
@@ -85,15 +85,9 @@ impl Loops<'_> {
                         }
                     };
                     let rested = Instant::now() + rest.min(HOUSEKEEPING);
-                    changes = loop {
-                        let mut heard = tokio::select! {
-                            heard = subscription.next() => heard,
-                            () = sleep_until(rested) => everything(),
-                        };
-                        heard.notices.retain(matters);
-                        if heard.touch(matters) {
-                            break heard;
-                        }
+                    changes = tokio::select! {
+                        heard = subscription.next() => heard,
+                        () = sleep_until(rested) => everything(),
                     };
                 }
             }

@@ -26,7 +26,8 @@ impl Switchboard {
     pub(super) fn line(&self, engine: &Engine, account: AccountId) -> watch::Receiver<()> {
         let lines = self.0.get_or_init(|| {
             let lines = Arc::<Lines>::default();
-            let operate = operate(engine.clone(), engine.subscribe(), lines.clone());
+            let runs = engine.subscribe_to(|notice| matches!(notice.topic, Topic::Run(_)));
+            let operate = operate(engine.clone(), runs, lines.clone());
             tokio::spawn(engine.shared.stopping.clone().run_until_cancelled_owned(operate));
             lines
         });
