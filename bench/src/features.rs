@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use futures::future::try_join_all;
 use muster_client::{Client, path};
+use muster_model::search::Claim;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use serde_json::{Value, json};
 use sqlx::{Connection, PgConnection};
@@ -18,6 +19,7 @@ use crate::work::{self, Drain};
 const WAITERS: usize = 5_000;
 const IMPORTED_ROWS: usize = 500_000;
 const ONE_AT_A_TIME: Drain = Drain { workers: 32, batch: 1, separately: false };
+const IN_BATCHES: Drain = Drain { workers: 4, batch: 500, separately: false };
 
 pub async fn run(stage: &Stage) -> Result<()> {
     // Each waiter is a socket at both ends. The server inherits the limit.
@@ -25,6 +27,7 @@ pub async fn run(stage: &Stage) -> Result<()> {
     setrlimit(Resource::RLIMIT_NOFILE, most_files, most_files)?;
     let server = stage.server().await?;
     server.report_memory("idle", 100.0)?;
+    other_loads(&server).await?;
     named_locks(&server).await?;
     encrypted(&server).await?;
     files(stage, &server).await?;
@@ -37,6 +40,48 @@ pub async fn run(stage: &Stage) -> Result<()> {
 
 fn rate(count: usize, start: Instant) -> String {
     report::rate(count as f64 / start.elapsed().as_secs_f64())
+}
+
+/// The work beside the peers, with what that leaves out.
+async fn other_loads(server: &Server) -> Result<()> {
+    const ITEMS: usize = 100_000;
+    server.post(path!["queues"], json!({ "name": "varied", "unique_references": true })).await?;
+    let added = work::add(server, "varied", ITEMS, (4, 1_000), work::varied(ITEMS)).await?;
+    let drained = work::drain(server, "varied", IN_BATCHES).await?;
+    figure(
+        "Items with unique references, tags and mixed priorities, in batches",
+        &format!("adding {}, draining {}", report::rate(added), report::rate(drained)),
+        "",
+    );
+
+    let queues = Vec::from_iter((0..16).map(|number| format!("part-{number}")));
+    for queue in &queues {
+        server.post(path!["queues"], json!({ "name": queue })).await?;
+        work::fill(server, queue, 2_000).await?;
+    }
+    let (how, start) = (Drain { workers: 2, ..ONE_AT_A_TIME }, Instant::now());
+    try_join_all(queues.iter().map(|queue| work::drain(server, queue, how))).await?;
+    figure("32 workers over 16 queues, one item at a time", &rate(16 * 2_000, start), "");
+
+    work::fill(server, "q", ITEMS / 2).await?;
+    let (runs, start) = (server.runs(32).await?, Instant::now());
+    let drain = async |run: &Client| {
+        let mut claim = Claim::default();
+        loop {
+            let taken: work::Taken =
+                run.post(path!["queues", "q", "claim"]).json(&claim).send().await?;
+            let [held] = &taken.items[..] else { return anyhow::Ok(()) };
+            claim.complete = vec![held.completion()];
+        }
+    };
+    try_join_all(runs.iter().map(drain)).await?;
+    figure(
+        "32 workers, one item at a time, through Muster's Rust client",
+        &rate(ITEMS / 2, start),
+        "",
+    );
+    ensure!(server.count("q", "processed").await? == ITEMS / 2, "not every result was stored");
+    Ok(())
 }
 
 async fn named_locks(server: &Server) -> Result<()> {
@@ -74,9 +119,7 @@ async fn encrypted(server: &Server) -> Result<()> {
         server.post(path!["vault"], json!({ "name": kind, "kind": kind })).await?;
         server.post(path!["queues"], json!({ "name": kind, "encryption_key": kind })).await?;
         let added = report::rate(work::fill(server, kind, count).await?);
-        let drained = report::rate(
-            work::drain(server, kind, Drain { workers: 4, batch: 500, separately: false }).await?,
-        );
+        let drained = report::rate(work::drain(server, kind, IN_BATCHES).await?);
         figure(
             &format!("A queue under an {} key, in batches", kind.to_uppercase()),
             &format!("adding {added}, draining {drained}"),
@@ -138,10 +181,12 @@ async fn clients(server: &Server) -> Result<()> {
             .await?;
     figure("`muster item add`, the whole command", &report::ms(add), "");
     work::fill(server, "q", ITEMS).await?;
-    let (ready, start) = (server.count("q", "ready").await?, Instant::now());
+    let (ready, before) =
+        (server.count("q", "ready").await?, server.count("q", "processed").await?);
+    let start = Instant::now();
     let robot = "import muster\nfor item in muster.queue():\n    with item:\n        pass";
     output_of(&mut server.command(&["exec", "--queue", "q", "--", "python3", "-c", robot]))?;
-    ensure!(server.count("q", "processed").await? == ready, "the Python robot left items");
+    ensure!(server.count("q", "processed").await? == before + ready, "the Python robot left items");
     figure("One Python robot's loop", &rate(ready, start), "");
     Ok(())
 }

@@ -11,29 +11,9 @@ use strum::VariantArray;
 
 use crate::report::{self, Target, time};
 use crate::stage::{PASSWORD, Server, Stage, execute};
-use crate::work::{self, Taken};
+use crate::work::{self, RARE, Taken, varied};
 
 const TIMES: usize = 21;
-/// So many waiting items are rare, in either database.
-const RARE: usize = 100;
-
-/// Items of mixed priority, each with a reference and a tag.
-fn varied(total: usize) -> impl Fn(usize) -> NewItem {
-    move |number| {
-        let (every, scattered) = (total / RARE, number.wrapping_mul(2_654_435_761) >> 7);
-        NewItem {
-            reference: Some(format!(
-                "{}-{number}",
-                if number % every == 1 { "RARE" } else { "INV" }
-            )),
-            tags: vec![
-                if number % every == 2 { "rare" } else { ["eu", "us"][number % 2] }.to_owned(),
-            ],
-            priority: Some(1 + (scattered % 3) as i32),
-            ..work::item()
-        }
-    }
-}
 
 async fn populate(server: &Server, waiting: usize, finished: usize) -> Result<()> {
     let (run, bulk) = (server.run().await?, (2, 5_000));

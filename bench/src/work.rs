@@ -24,6 +24,27 @@ pub fn item() -> NewItem {
     NewItem { data: DATA.clone(), ..NewItem::default() }
 }
 
+/// So many of the [`varied`] items are rare, however many there are.
+pub const RARE: usize = 100;
+
+/// Items of mixed priority, each with a reference and a tag.
+pub fn varied(total: usize) -> impl Fn(usize) -> NewItem {
+    move |number| {
+        let (every, scattered) = (total / RARE, number.wrapping_mul(2_654_435_761) >> 7);
+        NewItem {
+            reference: Some(format!(
+                "{}-{number}",
+                if number % every == 1 { "RARE" } else { "INV" }
+            )),
+            tags: vec![
+                if number % every == 2 { "rare" } else { ["eu", "us"][number % 2] }.to_owned(),
+            ],
+            priority: Some(1 + (scattered % 3) as i32),
+            ..item()
+        }
+    }
+}
+
 #[derive(Deserialize)]
 pub struct Taken {
     pub items: Vec<Held>,
