@@ -7,7 +7,7 @@ use secrecy::{ExposeSecret, SecretString};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgPool};
 
-use crate::reach::Reach;
+use crate::reach::{Reach, SILENCE};
 
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -124,7 +124,15 @@ pub(crate) fn pool(
                 fitness
             })
         })
-        .after_release(move |_, state| Box::pin(std::future::ready(fitness(&releasing, state.age))))
+        // The pool's own ping, which follows, has no limit, so on a dead link it would keep its place.
+        .after_release(move |connection, state| {
+            let fitness = fitness(&releasing, state.age);
+            Box::pin(async move {
+                fitness?;
+                let ping = tokio::time::timeout(SILENCE, connection.ping()).await;
+                ping.map_err(std::io::Error::from)?.map(|()| true)
+            })
+        })
         .after_connect(move |connection, _| {
             let settings = sqlx::raw_sql(AssertSqlSafe(format!("{SESSION_SETTINGS};{settings}")));
             Box::pin(async move { settings.execute(connection).await.map(drop) })

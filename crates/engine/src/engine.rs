@@ -127,6 +127,15 @@ impl Engine {
         self.shared.reach.during(work).await
     }
 
+    /// Like [`Self::while_reachable`], for work that nobody waits for and that may fail.
+    pub(crate) fn in_background<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = T> + Send + 'static,
+    ) {
+        let reach = self.shared.reach.clone();
+        tokio::spawn(async move { reach.during(work).await });
+    }
+
     pub async fn until_reachable(&self) {
         self.shared.reach.back().await;
     }

@@ -12,7 +12,7 @@ use std::time::Duration;
 use muster_model::notices::{Notice, Topic};
 use serde::{Deserialize, Serialize};
 use sqlx::PgPool;
-use sqlx::postgres::PgListener;
+use sqlx::postgres::{PgListener, PgPoolOptions};
 use tokio::sync::{broadcast, mpsc};
 use tokio_util::sync::CancellationToken;
 
@@ -214,7 +214,10 @@ async fn listen_while_connected(
     server: u64,
     subscribers: &Subscribers,
 ) -> sqlx::Result<()> {
-    let mut listener = PgListener::connect_with(pool).await?;
+    // A pool of its own, since on a dead link a listener never gives its connection back.
+    let own = PgPoolOptions::new().max_connections(1).idle_timeout(None).max_lifetime(None);
+    let own = own.connect_lazy_with((*pool.connect_options()).clone());
+    let mut listener = PgListener::connect_with(&own).await?;
     listener.eager_reconnect(false);
     listener.listen(CHANNEL).await?;
     subscribers.tell(Signal::LookAgain);

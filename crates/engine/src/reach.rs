@@ -12,7 +12,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 
 const ASK_EVERY: Duration = Duration::from_millis(500);
-const SILENCE: Duration = Duration::from_secs(5);
+pub(crate) const SILENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Default)]
 pub(crate) struct Reach(watch::Sender<Sight>);

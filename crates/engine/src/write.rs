@@ -179,7 +179,7 @@ impl Write {
         }
         let changes_access = topics.contains(&Topic::Access);
         let commit = async move {
-            let committed = tx.commit().await;
+            let committed = engine.while_reachable(tx.commit()).await.and_then(|done| Ok(done?));
             for topic in topics {
                 engine.shared.hub.publish_as(Notice { workspace, topic }, !serves_waiters);
             }

@@ -14,7 +14,10 @@ mod uipath;
 mod vault;
 
 use axum::Router;
+use axum::body::Bytes;
 use axum::extract::State;
+use axum::http::header;
+use axum::routing::get;
 use muster_engine::Engine;
 use muster_model::Error;
 use tower_http::catch_panic::CatchPanicLayer;
@@ -29,6 +32,7 @@ pub(crate) use problem::Problem;
 pub use uipath::uipath_paths;
 
 const PREFIX: &str = "/api/v1";
+pub(crate) const REFERENCE_PATH: &str = "/api/v1/openapi.json";
 
 #[derive(OpenApi)]
 #[openapi(
@@ -61,11 +65,15 @@ pub(crate) fn router() -> Router<Engine> {
     let (router, reference) =
         OpenApiRouter::with_openapi(Reference::openapi()).nest(PREFIX, routes).split_for_parts();
     // The default validator is a service on another host.
-    let browser = SwaggerUi::new("/api/docs").config(Config::default().validator_url("none"));
+    let browser =
+        SwaggerUi::new("/api/docs").config(Config::from(REFERENCE_PATH).validator_url("none"));
+    let reference = serde_json::to_vec(&with_shared_parts(reference)).expect("it is plain data");
+    let reference = ([(header::CONTENT_TYPE, "application/json")], Bytes::from(reference));
     router
         .merge(uipath::router())
         .layer(CatchPanicLayer::custom(problem::from_panic))
-        .merge(browser.url("/api/v1/openapi.json", with_shared_parts(reference)))
+        .merge(browser)
+        .route(REFERENCE_PATH, get(reference))
 }
 
 /// Adds what is true of every operation: its token, and how it refuses.

@@ -13,7 +13,7 @@ use muster_model::{Code, Error, Result};
 
 use super::Limits;
 use super::bodies::{Room, Share};
-use crate::api::Problem;
+use crate::api::{Problem, REFERENCE_PATH};
 use crate::metrics::Traffic;
 
 /// How the routes end that keep runs and accounts alive. Overload refuses none of them.
@@ -23,6 +23,9 @@ const VITAL: [&str; 4] = ["/heartbeat", "/poll", "/end", "/healthz"];
 const WAITING: [&str; 3] = ["/claim", "/collect", "/acquire"];
 /// How the routes begin that answer in problems. The console has a page for an absent database.
 const API: [&str; 3] = ["/api/v1/", "/uipath/", "/healthz"];
+
+/// And those whose answers are in memory anyway. Anyone may ask for them, so they take no room.
+const EMBEDDED: [&str; 3] = ["/assets/", "/api/docs", REFERENCE_PATH];
 
 struct Gate {
     engine: Engine,
@@ -58,11 +61,13 @@ impl Gate {
     async fn pass(&self, route: &str, request: Request, next: Next) -> Result<Response> {
         let ends_in = |endings: &[&str]| endings.iter().any(|ending| route.ends_with(ending));
         let (others, _in_flight) = self.traffic.enter();
-        let most = self.limits.requests;
-        if others >= if ends_in(&WAITING) { most - most / 5 } else { most } && !ends_in(&VITAL) {
+        let allowed = |most: usize| if ends_in(&WAITING) { most - most / 5 } else { most };
+        let is_full = others >= allowed(self.limits.requests) || self.room.is_overdrawn();
+        if is_full && !ends_in(&VITAL) {
             return Err(overloaded());
         }
-        let (share, changes) = (Share::of(&self.room), !request.method().is_safe());
+        let share = Share::of(&self.room, allowed(self.limits.body_bytes));
+        let changes = !request.method().is_safe();
         // An import goes to disk as it arrives.
         let in_memory =
             !(request.method() == Method::POST && request.uri().path().ends_with("/import"));
@@ -73,7 +78,10 @@ impl Gate {
             false => answering.await,
         };
         share.refusal()?;
-        Share::of(&self.room).send(response, changes).await
+        if EMBEDDED.iter().any(|start| route.starts_with(start)) {
+            return Ok(response);
+        }
+        Share::of(&self.room, self.limits.body_bytes).send(response, changes).await
     }
 }
 

@@ -31,25 +31,37 @@ impl Room {
     pub fn new(most: usize) -> Arc<Self> {
         Arc::new(Self { most, used: AtomicUsize::new(0) })
     }
+
+    /// Answers that had to be sent, and that nobody reads, have gone far past it.
+    pub fn is_overdrawn(&self) -> bool {
+        self.used.load(Relaxed) > 2 * self.most
+    }
 }
 
 /// One body's part of the room, which it gives back when dropped.
 pub(super) struct Share {
     room: Arc<Room>,
+    /// How full the room may be with it.
+    most: usize,
     bytes: AtomicUsize,
     refusal: OnceLock<Error>,
 }
 
 impl Share {
-    pub fn of(room: &Arc<Room>) -> Arc<Self> {
-        Arc::new(Self { room: room.clone(), bytes: AtomicUsize::new(0), refusal: OnceLock::new() })
+    pub fn of(room: &Arc<Room>, most: usize) -> Arc<Self> {
+        Arc::new(Self {
+            room: room.clone(),
+            most,
+            bytes: AtomicUsize::new(0),
+            refusal: OnceLock::new(),
+        })
     }
 
     /// Returns whether they fit. A body that is alone always does.
     fn take(&self, bytes: usize) -> bool {
         let (own, used) =
             (self.bytes.fetch_add(bytes, Relaxed), self.room.used.fetch_add(bytes, Relaxed));
-        used + bytes <= self.room.most || used == own
+        used + bytes <= self.most || used == own
     }
 
     /// Counts the body as it arrives, so that a client cannot take room by only announcing one.

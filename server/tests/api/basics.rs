@@ -11,6 +11,8 @@ async fn health_and_the_reference_need_no_token() {
     assert_eq!(get(&server, "/healthz").await.status, 200);
     assert_eq!(get(&server, "/api/v1/openapi.json").await.ok()["info"]["title"], "Muster");
     assert!(get(&server, "/api/docs/").await.text.contains("swagger-ui"));
+    let start = get(&server, "/api/docs/swagger-initializer.js").await.text;
+    assert!(start.contains("/api/v1/openapi.json"), "{start}");
 }
 
 #[tokio::test]

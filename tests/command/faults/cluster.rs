@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use muster_client::{Client, path};
 use muster_local_postgres::LocalPostgres;
-use muster_testing::{Cut, Relay, Way};
+use muster_testing::{Cut, Relay, Way, eventually};
 use nix::sys::signal::Signal;
 use rand::RngExt;
 use rand::rngs::StdRng;
@@ -196,10 +196,13 @@ impl Cluster {
 
     async fn cut(&mut self, in_front: bool, kinds: [Cut; 2]) {
         let relays = if in_front { std::slice::from_ref(&self.front) } else { &self.links };
-        for _ in 0..5 {
-            relays.iter().for_each(|relay| assert_eq!(relay.plan(kinds.repeat(2)), 0));
-            sleep(Duration::from_millis(200)).await;
-            self.cuts += relays.iter().map(|relay| 4 - relay.plan(Vec::new())).sum::<usize>();
+        for kind in kinds {
+            let cut = async || {
+                relays.iter().for_each(|relay| assert_eq!(relay.plan(vec![kind; 8]), 0));
+                sleep(Duration::from_millis(500)).await;
+                relays.iter().map(|relay| 8 - relay.plan(Vec::new())).sum::<usize>()
+            };
+            self.cuts += eventually(cut, |made| *made > 0).await;
         }
     }
 

@@ -163,7 +163,9 @@ impl Engine {
     async fn bearer_of(&self, db: &impl ConnectionTrait, hash: [u8; 32]) -> Result<Arc<Identity>> {
         let renew = || {
             let engine = self.clone();
-            tokio::spawn(async move { engine.look_up_bearer(&engine.shared.vital, hash).await });
+            self.in_background(
+                async move { engine.look_up_bearer(&engine.shared.vital, hash).await },
+            );
         };
         match self.shared.identities.0.get(&hash, self.shared.hub.access_generation(), renew) {
             Some(identity) => Ok(identity),

@@ -1,5 +1,5 @@
 //! Finishing a restore. Nobody knows what was done after the backup was taken, so nothing may go
-//! on by itself, and no number that may have been given out is given out again.
+//! on by itself, and no fence or item id that may have been given out is given out again.
 
 use muster_model::runs::RunState;
 use muster_model::{DateTime, Result, WorkspaceId};

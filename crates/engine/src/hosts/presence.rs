@@ -56,7 +56,7 @@ impl Drop for Presence {
     fn drop(&mut self) {
         if let Some((engine, hung_up)) = self.0.take() {
             // If this fails, the account's silence takes it offline a little later.
-            tokio::spawn(async move { engine.take_offline(hung_up).await });
+            engine.clone().in_background(async move { engine.take_offline(hung_up).await });
         }
     }
 }

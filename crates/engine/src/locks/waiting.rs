@@ -122,11 +122,9 @@ impl Drop for Place {
     fn drop(&mut self) {
         self.engine.shared.waiting.sleepers().remove(&self.id);
         let (engine, workspace, id) = (self.engine.clone(), self.sleeper.workspace, self.id);
-        if self.in_line
-            && let Ok(runtime) = tokio::runtime::Handle::try_current()
-        {
+        if self.in_line && tokio::runtime::Handle::try_current().is_ok() {
             // If this fails, the place lapses with its lease.
-            runtime.spawn(async move {
+            self.engine.in_background(async move {
                 let mut write = engine.own_write(workspace).await?;
                 give_up(&mut write, id).await?;
                 write.commit(&()).await

@@ -124,7 +124,7 @@ pub(super) async fn named_queue(
 impl Engine {
     pub(super) async fn queue_id(&self, caller: &Caller, name: &str) -> Result<QueueId> {
         let key = (caller.workspace(), name.to_owned());
-        let renew = || drop(tokio::spawn(self.clone().look_up_queue(caller.clone(), key.clone())));
+        let renew = || self.in_background(self.clone().look_up_queue(caller.clone(), key.clone()));
         match self.shared.directory.names.get(&key, self.shared.hub.access_generation(), renew) {
             Some(id) => Ok(id),
             None => Box::pin(self.clone().look_up_queue(caller.clone(), key)).await,

@@ -10,11 +10,11 @@ use muster_model::{AccountId, Error, Result, RunId, limits};
 use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QueryOrder};
 use tokio::time::{Instant, sleep_until};
 
+use super::ending::wait_briefly;
 use super::tables::runs::{self, Column};
 use super::{Outcome, Switchboard, active, find, finish, lock, missing, stored};
 use crate::access::tokens::{self, Bearer};
 use crate::database::{self, sql};
-use crate::engine::room_in;
 use crate::hosts::POLL_WAIT;
 use crate::{Caller, Engine, robots};
 
@@ -148,13 +148,16 @@ impl Engine {
     pub async fn agent_end(&self, caller: &Caller, id: RunId, end: RunEnd) -> Result<Run> {
         self.served_run(caller, id).await?;
         self.look_for_outage(&end).await?;
-        let _room = room_in(&self.shared.endings, "runs that are ending").await?;
-        let mut write = self.own_write(caller.workspace()).await?;
-        let run = lock(&write, id).await?;
-        if run.ended_at.is_none() {
-            finish(&mut write, &run, Outcome::reported(&run, end)).await?;
-        }
-        write.commit(&()).await?;
+        let ending = || async {
+            let mut write = self.own_write(caller.workspace()).await?;
+            wait_briefly(&write).await?;
+            let run = lock(&write, id).await?;
+            if run.ended_at.is_none() {
+                finish(&mut write, &run, Outcome::reported(&run, end.clone())).await?;
+            }
+            write.commit(&()).await
+        };
+        self.keep_trying(ending).await?;
         self.load_run(caller, id).await
     }
 

@@ -1,10 +1,12 @@
 //! Asking a run to stop, and the one way in which every run ends.
 
+use std::time::{Duration, Instant};
+
 use muster_model::access::{Action, Actor, ActorKind};
 use muster_model::alerts::AlertKind;
 use muster_model::notices::Topic;
 use muster_model::runs::{Killed, LogLevel, Run, RunEnd, RunState, StopRun};
-use muster_model::{Result, RunId, limits};
+use muster_model::{Code, Result, RunId, limits};
 use sea_orm::ConnectionTrait;
 use serde_json::json;
 
@@ -12,8 +14,11 @@ use super::tables::runs;
 use super::{lock, log};
 use crate::alerts::{self, Event};
 use crate::database::sql;
+use crate::engine::room_in;
 use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine, conditions, locks, queues};
+
+const TRYING: Duration = Duration::from_secs(30);
 
 pub(crate) struct Outcome {
     pub state: RunState,
@@ -81,7 +86,28 @@ pub(crate) async fn finish(write: &mut Write, run: &runs::Model, outcome: Outcom
     Ok(())
 }
 
+/// Makes the write fail as busy, and not wait, if an import or the like has a queue of the run's.
+pub(super) async fn wait_briefly(write: &Write) -> Result<()> {
+    Ok(write.tx.execute_unprepared("SET LOCAL lock_timeout = '250ms'").await.map(drop)?)
+}
+
 impl Engine {
+    /// Tries `end` until its queues are free. Only a few try at once and each only briefly, so the
+    /// runs of one held queue take neither all connections nor the turns of other runs.
+    pub(super) async fn keep_trying<F: Future<Output = Result<()>>>(
+        &self,
+        end: impl Fn() -> F,
+    ) -> Result<()> {
+        let began = Instant::now();
+        loop {
+            let _room = room_in(&self.shared.endings, "runs that are ending").await?;
+            match end().await {
+                Err(error) if error.code == Code::Busy && began.elapsed() < TRYING => {}
+                ended => return ended,
+            }
+        }
+    }
+
     /// A run that has ended is returned as it is.
     pub async fn stop_run(&self, caller: &Caller, id: RunId, stop: StopRun) -> Result<Run> {
         caller.require(Action::Operate)?;

@@ -9,10 +9,10 @@ use muster_model::{Error, Result, RunId, check, limits};
 use sea_orm::{ActiveModelTrait, ActiveValue::Set};
 use serde_json::json;
 
+use super::ending::wait_briefly;
 use super::tables::runs;
 use super::{Outcome, find, finish, lock};
 use crate::access::tokens::{self, Bearer, Minted};
-use crate::engine::room_in;
 use crate::write::Start;
 use crate::{Caller, Engine, database};
 
@@ -69,8 +69,9 @@ impl Engine {
     pub async fn end_run(&self, caller: &Caller, id: RunId, end: RunEnd) -> Result<Run> {
         require_self(caller, id)?;
         self.look_for_outage(&end).await?;
-        let _room = room_in(&self.shared.endings, "runs that are ending").await?;
-        if let Start::Fresh(mut write) = self.write::<()>(caller).await? {
+        let ending = || async {
+            let Start::Fresh(mut write) = self.write::<()>(caller).await? else { return Ok(()) };
+            wait_briefly(&write).await?;
             let run = lock(&write, id).await?;
             if run.ended_at.is_some() {
                 return Err(Error::run_ended());
@@ -78,9 +79,10 @@ impl Engine {
             if run.opened_by.is_none() {
                 return Err(Error::forbidden("An agent's run ends when its program exits."));
             }
-            finish(&mut write, &run, Outcome::reported(&run, end)).await?;
-            write.commit(&()).await?;
-        }
+            finish(&mut write, &run, Outcome::reported(&run, end.clone())).await?;
+            write.commit(&()).await
+        };
+        self.keep_trying(ending).await?;
         self.load_run(caller, id).await
     }
 

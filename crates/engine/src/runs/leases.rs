@@ -6,6 +6,7 @@ use muster_model::runs::{Killed, Run, RunEnd, RunState};
 use muster_model::{DateTime, Error, Result, RunId};
 use sea_orm::{ColumnTrait, Condition, EntityTrait, ExprTrait, QueryFilter, QuerySelect};
 
+use super::ending::wait_briefly;
 use super::reading::describe;
 use super::tables::runs::{self, Column};
 use super::{Outcome, active, finish, lock};
@@ -47,6 +48,7 @@ impl Engine {
             // One run that cannot be ended must not keep the others alive.
             match self.reap(run, now).await {
                 Ok(()) => reaped += 1,
+                Err(cause) if cause.code.is_passing() => {}
                 Err(cause) => tracing::warn!(run = %run.id, %cause, "Cannot end a lapsed run"),
             }
         }
@@ -55,6 +57,7 @@ impl Engine {
 
     async fn reap(&self, seen: &runs::Model, now: DateTime) -> Result<()> {
         let mut write = self.own_write(seen.workspace_id).await?;
+        wait_briefly(&write).await?;
         let run = lock(&write, seen.id).await?;
         let lapsed = run.lease_until.is_some_and(|until| until < now);
         let outcome = match (run.state, &run.stop_reason) {

@@ -39,7 +39,7 @@ impl Switchboard {
 async fn operate(engine: Engine, mut subscription: Subscription, lines: Arc<Lines>) {
     loop {
         let changes = subscription.next().await;
-        let concerned = concerned(&engine, &changes).await;
+        let concerned = engine.while_reachable(concerned(&engine, &changes)).await.flatten();
         let lines = lines.0.lock().unwrap_or_else(PoisonError::into_inner);
         let ring = |line: &watch::Sender<()>| line.send_replace(());
         match concerned {

@@ -55,3 +55,19 @@ async fn so_is_one_that_falls_silent_and_whose_connections_never_return() {
     let (_direct, relay, server) = behind_a_relay().await;
     refuses_and_resumes(&server, || relay.set_silent(true), || relay.set_silent(false)).await;
 }
+
+#[tokio::test]
+async fn callers_who_leave_during_a_silence_cost_no_connections() {
+    let (_direct, relay, server) = behind_a_relay().await;
+    let crowd = |patience| {
+        let list = |_| server.admin.request(Method::GET, "/queues").timeout(patience).send();
+        futures::future::join_all((0..100).map(list))
+    };
+    crowd(Duration::from_secs(30)).await;
+    relay.set_silent(true);
+    // Each pool's every connection is now in use, and is given back before the silence is noticed.
+    crowd(Duration::from_millis(300)).await;
+    until_metric(&server, "muster_database_up 0").await;
+    relay.set_silent(false);
+    eventually(async || server.admin.get("/queues").await.status, |status| *status == 200).await;
+}

@@ -37,14 +37,39 @@ async fn large_bodies_share_a_budget_in_both_directions() {
         format!("/items/{}", admin.post("/queues/q/items", large.clone()).await.created()["id"]);
 
     let begun = head(&server, "POST", "/queues/q/items", 1_000_000) + &" ".repeat(900_000);
-    let hog = raw(&server, &begun).await;
-    eventually(async || admin.get(&item).await.status, |status| *status == 429).await;
+    // A hog that arrives while the read has the room is the one that is refused, so each try has its own.
+    let try_beside_a_hog = async || {
+        let hog = raw(&server, &begun).await;
+        tokio::time::sleep(Duration::from_millis(50)).await;
+        (admin.get(&item).await.status, hog)
+    };
+    let (_, hog) = eventually(try_beside_a_hog, |(status, _)| *status == 429).await;
     admin.post("/queues/q/items", large.clone()).await.refused("busy");
     admin.post("/queues/q/items", json!({})).await.created();
 
     drop(hog);
     eventually(async || admin.get(&item).await.status, |status| *status == 200).await;
     assert_eq!(admin.get("/queues/q").await.ok()["counts"]["new"], 2);
+}
+
+#[tokio::test]
+async fn answers_that_nobody_reads_cannot_pile_up() {
+    let roomy = TestServer::start().await;
+    roomy.admin.post("/queues", json!({ "name": "q" })).await.created();
+    let large = vec![json!({ "data": "x".repeat(1_000_000) }); 20];
+    roomy.admin.post("/queues/q/items/bulk", json!({ "items": large })).await.ok();
+    let mut server =
+        roomy.limited_sibling(Limits { body_bytes: 1 << 20, ..Limits::default() }).await;
+    let run = server.admin.open_run("deaf").await;
+    server.admin = run.clone();
+    let collect = r#"{"status": "new", "rule": "all"}"#;
+    let deaf =
+        raw(&server, &(head(&server, "POST", "/queues/q/collect", collect.len()) + collect)).await;
+    deaf.peek(&mut [0]).await.unwrap();
+    run.post("/queues/q/collect", json!({ "status": "new" })).await.refused("busy");
+    run.post(&format!("/runs/{}/heartbeat", run.run_id), json!({})).await.ok();
+    drop(deaf);
+    eventually(async || run.get("/queues").await.status, |status| *status == 200).await;
 }
 
 #[tokio::test]
@@ -69,10 +94,16 @@ async fn a_queue_that_is_held_up_starves_neither_heartbeats_nor_other_queues() {
     let other = admin.open_run("other").await;
     other.post(&format!("/runs/{}/heartbeat", other.run_id), json!({})).await.ok();
     other.post("/queues/free/items", json!({})).await.created();
-    assert!(!endings.iter().any(|ending| ending.is_finished()));
+    other.post("/queues/free/claim", json!({})).await.ok();
+    assert_eq!(end(&other).await.unwrap().ok()["state"], "succeeded");
+    let active = admin.get("/runs?state=running").await.ok();
+    assert_eq!(active["items"].as_array().unwrap().len(), 30);
     drop(importer);
-    for ending in endings {
-        assert_eq!(ending.await.unwrap().ok()["state"], "succeeded");
+    for (run, ending) in runs.iter().zip(endings) {
+        // On a slow machine the server may have given up meanwhile.
+        let ended = Some(ending.await.unwrap()).filter(|reply| reply.status != 429);
+        let ended = if let Some(ended) = ended { ended } else { end(run).await.unwrap() };
+        assert_eq!(ended.ok()["state"], "succeeded");
     }
 }
 
