@@ -119,8 +119,7 @@ pub fn check(history: &History, stored: &Stored) -> Vec<String> {
         reports.entry((report.of.item, report.of.attempt)).or_default().push(report);
     }
     let items = stored.items.iter().map(|item| (item.id, item)).collect();
-    let violations = history.surprises.clone();
-    let mut checker = Checker { history, stored, items, reports, violations };
+    let mut checker = Checker { history, stored, items, reports, violations: Vec::new() };
     checker.no_stale_result_is_accepted();
     checker.no_item_has_two_holders();
     checker.no_seat_has_two_holders();
@@ -128,7 +127,7 @@ pub fn check(history: &History, stored: &Stored) -> Vec<String> {
     checker.no_claim_is_partial();
     checker.robots_repeat_nothing_and_keep_to_their_number();
     checker.counts_equal_a_recount();
-    checker.violations
+    [checker.violations, history.surprises.clone()].concat()
 }
 
 impl Checker<'_> {
