@@ -1,6 +1,7 @@
 //! Being asked to stop.
 
 use std::io;
+use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
@@ -40,6 +41,8 @@ pub async fn unless_asked_again<T>(
 ) -> anyhow::Result<T> {
     let asked_again = async {
         first.cancelled().await;
+        // `timeout` and others signal both a process and its group, which is one request.
+        tokio::time::sleep(Duration::from_millis(300)).await;
         stop_requested()?.cancelled().await;
         anyhow::bail!("Stopped at once, as asked a second time.")
     };

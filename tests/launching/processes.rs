@@ -156,3 +156,17 @@ async fn a_robot_does_not_outlive_its_guard() {
     site.until(&run, "/state", "failed").await;
     eventually(async || alive(&robot), |&left| left == 0).await;
 }
+
+#[tokio::test]
+async fn a_signal_to_both_exec_and_its_group_is_one_request_to_stop() {
+    let site = Site::start().await;
+    let script = "trap 'sleep 1; exit 7' TERM; touch $SHARED/pid-$MUSTER_RUN_ID-$$; while :; do sleep 0.1; done";
+    let mut exec = site.muster(site.api.token());
+    let mut exec =
+        crate::site::Agent(exec.args(["exec", "--", "sh", "-c", script]).spawn().unwrap());
+    site.noted(1).await;
+    exec.send(Signal::SIGTERM);
+    tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+    exec.send(Signal::SIGTERM);
+    assert_eq!(exec.0.wait().await.unwrap().code(), Some(7));
+}

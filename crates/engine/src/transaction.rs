@@ -60,9 +60,11 @@ impl Transaction {
         let mut state = self.state.lock().await;
         match &mut *state {
             State::Deferred { pool, idle, guard } if self.begins => {
-                // Whoever holds one connection must not wait for a second.
-                *idle = None;
-                let mut begun = pool.begin().await.map_err(failed)?;
+                let begun = match idle.take() {
+                    Some(idle) => sqlx::Transaction::begin(idle, None).await,
+                    None => pool.begin().await,
+                };
+                let mut begun = begun.map_err(failed)?;
                 if let Some(guard) = guard.clone() {
                     let row = query(guard).fetch_one(&mut *begun).await.map_err(failed)?;
                     if sqlx::ValueRef::is_null(&row.try_get_raw(0).map_err(failed)?) {

@@ -78,6 +78,11 @@ impl Lane {
             {
                 return;
             }
+            // Before the rest are gathered, so that all that come while it waits share the turn.
+            if matches!(first, Some(Message::Job(..))) && self.connection.is_none() {
+                let acquiring = self.engine.while_reachable(self.engine.shared.turns.acquire());
+                self.connection = acquiring.await.ok().and_then(Result::ok);
+            }
             let mut needs_turn = first.is_none();
             let mut weight = 0;
             let mut next = first;
