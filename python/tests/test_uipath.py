@@ -111,9 +111,11 @@ def test_each_kind_of_result(sdk, queue):
 
 def test_a_transaction_with_content_starts_that_very_item(sdk, queue):
     queue.add("more urgent", priority=3)
-    started = sdk.create_transaction_item({"SpecificContent": {"own": True}}, queue.name)
+    content = {"SpecificContent": {"own": True}, "Progress": "Begun"}
+    started = sdk.create_transaction_item(content, queue.name)
     assert (started["SpecificContent"], started["Status"]) == ({"own": True}, "InProgress")
     assert statuses(queue) == ["new", "in_progress"]
+    assert [item.progress for item in queue.list()] == [None, "Begun"]
 
 
 def test_a_result_applies_only_to_the_callers_own_open_attempt(sdk, sdk_of, other, queue):
@@ -151,6 +153,17 @@ def test_a_list_that_is_cut_says_where_it_goes_on(sdk, queue):
 def test_a_list_of_no_queue_covers_them_all(sdk, new_queue):
     ids = [new_queue().add({}).id for _ in range(3)]
     assert sorted(item["Id"] for item in sdk.list_items()["value"]) == ids
+
+
+@pytest.mark.own_server
+def test_a_list_skips_nothing_when_its_cursors_queue_is_deleted(sdk, new_queue):
+    doomed, kept = new_queue(), new_queue()
+    early = kept.add({})
+    doomed.add_all([{}] * 1001)
+    link = sdk.list_items()["@odata.nextLink"]
+    cli("queue", "delete", doomed.name, "--confirm")
+    rest = sdk.request("GET", f"/orchestrator_/odata/{link}").json()
+    assert [item["Id"] for item in rest["value"]] == [early.id]
 
 
 def test_every_route_checks_its_caller(server, sdk, queue):

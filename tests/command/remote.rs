@@ -189,7 +189,7 @@ async fn a_condition_is_changed_by_name_and_keeps_the_rest() {
         muster robot publish r
         muster host create-group g
         muster condition create 'My rule' --queue q --robot r --host-group g --input a=1 --input b=007
-        muster condition change 'my rule' --input a=2 --max-instances -1 --additional-launch 5
+        muster condition change 'my rule' --robot R --input a=2 --max-instances -1 --additional-launch 5
         muster condition disable 'My rule' --field inputs
         muster condition delete 'My rule'
         muster condition list --json"#;
