@@ -17,7 +17,9 @@ import muster
 from muster import _wire
 
 SLOW_ROBOT = """
-import time, muster
+import signal, time, muster
+# A shell that starts the tests in the background has them ignore Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 for item in muster.queue():
     with item:
         print(muster.default_client().run_id)

@@ -69,6 +69,7 @@ impl Subscription {
 }
 
 pub type Matters = fn(&Notice) -> bool;
+type Choosy = (Matters, broadcast::Sender<Signal>);
 
 #[derive(Clone)]
 struct Subscribers {
@@ -77,7 +78,7 @@ struct Subscribers {
     for_lanes: broadcast::Sender<Signal>,
     /// Those that are woken only by what matters to them. A busy queue would wake all the others
     /// at every turn.
-    choosy: Arc<RwLock<Vec<(Matters, broadcast::Sender<Signal>)>>>,
+    choosy: Arc<RwLock<Vec<Choosy>>>,
     generation: Arc<AtomicU64>,
 }
 
