@@ -175,13 +175,14 @@ impl Cluster {
                 sleep(pause).await;
                 self.links[server].set_silent(false);
             }
-            // A turn is either a transaction or one statement, whose answer ends in "ready, and idle".
+            // A turn is either a transaction or one statement, whose answer ends in Postgres's
+            // messages for "one row", "portal closed" and "ready, in no transaction".
             Fault::CutBeforeCommit => {
                 self.cut(false, [Cut(Way::Request, b"COMMIT"), Cut(Way::Request, b"sqlx_s_")])
                     .await;
             }
             Fault::CutAfterCommit => {
-                let statement = Cut(Way::Answer, b"SELECT 1\0Z\0\0\0\x05I");
+                let statement = Cut(Way::Answer, b"SELECT 1\x003\0\0\0\x04Z\0\0\0\x05I");
                 self.cut(false, [Cut(Way::Answer, b"COMMIT\0"), statement]).await;
             }
             Fault::CutRequests => {
