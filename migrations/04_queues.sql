@@ -70,6 +70,9 @@ CREATE TABLE items (
     -- Bytes of data and output, before any encryption.
     size integer NOT NULL,
     shelf smallint NOT NULL,
+    -- Ready, of normal priority, with no deadline, and unchanged since it was added. Every order
+    -- has such items by age, so one index serves them all.
+    plain boolean NOT NULL,
     -- When it became ready; or, in progress and processed, when it was claimed.
     since timestamptz,
     -- The run that holds it, or that processed it.
@@ -102,7 +105,7 @@ CREATE TABLE items_abandoned PARTITION OF items FOR VALUES IN (6);
 DO $$
 DECLARE
     shelf text;
-    -- The rest, which is most items, are in order of age in the first index, and cost these nothing.
+    -- The rest, which is most items, are in order of age in the default order's index, and cost these nothing.
     unusual text := $where$ priority <> 2 OR deadline < '10000-01-01 00:00Z' $where$;
 BEGIN
     FOREACH shelf IN ARRAY '{ready,locked,not_due,in_progress,processed,failed,abandoned}'::text[] LOOP
@@ -110,12 +113,19 @@ BEGIN
         IF shelf = 'in_progress' THEN
             CREATE INDEX ON items_in_progress (queue_id, run_id);
         ELSE
+            IF shelf = 'ready' THEN
+                CREATE INDEX ON items_ready (queue_id, plain, (~priority), deadline, created_at);
+                CREATE INDEX ON items_ready (queue_id, updated_at) WHERE NOT plain;
+            ELSE
+                EXECUTE format($index$
+                    CREATE INDEX ON items_%1$s (queue_id, (~priority), deadline, created_at);
+                    CREATE INDEX ON items_%1$s (queue_id, updated_at);
+                $index$, shelf);
+            END IF;
             EXECUTE format($index$
-                CREATE INDEX ON items_%1$s (queue_id, (~priority), deadline, created_at);
                 CREATE INDEX ON items_%1$s (queue_id, priority, created_at) WHERE %2$s;
                 CREATE INDEX ON items_%1$s (queue_id, (~priority), created_at) WHERE %2$s;
-                CREATE INDEX ON items_%1$s (queue_id, created_at);
-                CREATE INDEX ON items_%1$s (queue_id, updated_at);
+                CREATE INDEX ON items_%1$s (queue_id, created_at) WHERE %2$s;
                 CREATE INDEX ON items_%1$s (reference, queue_id) WHERE reference IS NOT NULL;
                 CREATE INDEX ON items_%1$s USING gin (tags) WITH (fastupdate = off) WHERE tags IS NOT NULL;
             $index$, shelf, unusual);

@@ -10,20 +10,52 @@ use sea_query_sqlx::SqlxValues;
 use sqlx::pool::PoolConnection;
 use sqlx::query::Query;
 use sqlx::{AssertSqlSafe, PgConnection, PgPool, Postgres, Row};
-use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
+use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, oneshot};
 
 pub(crate) type Connection = PoolConnection<Postgres>;
+
+/// Hears that the transaction before has committed. If that fails, its sender is dropped.
+pub(crate) type Before = oneshot::Receiver<()>;
 
 /// Dropping it changes nothing.
 pub(crate) struct Transaction {
     state: Arc<Mutex<State>>,
-    /// Whether a statement begins it, if it has not begun.
-    begins: bool,
+    manner: Manner,
+}
+
+/// How a statement is sent, if the transaction has not begun.
+#[derive(Clone, Copy, PartialEq)]
+enum Manner {
+    Beginning,
+    Aside,
+    AtOnce,
 }
 
 enum State {
-    Deferred { pool: PgPool, idle: Option<Connection>, guard: Option<Statement> },
+    Deferred(Deferred),
     Begun(sqlx::Transaction<'static, Postgres>),
+}
+
+struct Deferred {
+    pool: PgPool,
+    idle: Option<Connection>,
+    guard: Option<Statement>,
+    before: Option<Before>,
+}
+
+impl Deferred {
+    async fn take_connection(&mut self) -> Result<Connection, DbErr> {
+        match self.idle.take() {
+            Some(idle) => Ok(idle),
+            None => self.pool.acquire().await.map_err(failed),
+        }
+    }
+}
+
+/// Fails as busy if the one before did not commit.
+pub(crate) async fn wait_for(before: Option<Before>) -> Result<(), DbErr> {
+    let Some(before) = before else { return Ok(()) };
+    before.await.map_err(|_| DbErr::RecordNotUpdated)
 }
 
 impl Transaction {
@@ -31,25 +63,38 @@ impl Transaction {
         Ok(Self::new(State::Begun(pool.begin().await.map_err(failed)?)))
     }
 
-    /// `idle` is a connection that its caller has in hand.
-    pub fn deferred(pool: &PgPool, idle: Option<Connection>) -> Self {
-        Self::new(State::Deferred { pool: pool.clone(), idle, guard: None })
+    /// `idle` is a connection that its caller has in hand. Its statements wait for `before`.
+    pub fn deferred(pool: &PgPool, idle: Option<Connection>, before: Option<Before>) -> Self {
+        Self::new(State::Deferred(Deferred { pool: pool.clone(), idle, guard: None, before }))
     }
 
     fn new(state: State) -> Self {
-        Self { state: Arc::new(Mutex::new(state)), begins: true }
+        Self { state: Arc::new(Mutex::new(state)), manner: Manner::Beginning }
     }
 
     /// Makes `statement` its first, should it begin. If that yields null, it fails as busy.
     pub async fn guard_with(&self, statement: Statement) {
-        if let State::Deferred { guard, .. } = &mut *self.state.lock().await {
-            *guard = Some(statement);
+        if let State::Deferred(deferred) = &mut *self.state.lock().await {
+            deferred.guard = Some(statement);
         }
     }
 
     /// For statements that need no transaction. They join this one only if it has begun.
     pub fn aside(&self) -> Self {
-        Self { state: self.state.clone(), begins: false }
+        Self { state: self.state.clone(), manner: Manner::Aside }
+    }
+
+    /// Like [`Self::aside`], for statements that need not see what the one before writes.
+    pub fn at_once(&self) -> Self {
+        Self { state: self.state.clone(), manner: Manner::AtOnce }
+    }
+
+    /// Leaves it to its caller to wait for the one before.
+    pub async fn take_before(&self) -> Option<Before> {
+        match &mut *self.state.lock().await {
+            State::Deferred(deferred) => deferred.before.take(),
+            State::Begun(_) => None,
+        }
     }
 
     pub async fn has_begun(&self) -> bool {
@@ -58,36 +103,32 @@ impl Transaction {
 
     pub async fn connection(&self) -> Result<MappedMutexGuard<'_, PgConnection>, DbErr> {
         let mut state = self.state.lock().await;
-        match &mut *state {
-            State::Deferred { pool, idle, guard } if self.begins => {
-                let begun = match idle.take() {
-                    Some(idle) => sqlx::Transaction::begin(idle, None).await,
-                    None => pool.begin().await,
-                };
-                let mut begun = begun.map_err(failed)?;
-                if let Some(guard) = guard.clone() {
+        if let State::Deferred(deferred) = &mut *state {
+            wait_for(deferred.before.take_if(|_| self.manner != Manner::AtOnce)).await?;
+            if self.manner == Manner::Beginning {
+                let begun = sqlx::Transaction::begin(deferred.take_connection().await?, None);
+                let mut begun = begun.await.map_err(failed)?;
+                if let Some(guard) = deferred.guard.clone() {
                     let row = query(guard).fetch_one(&mut *begun).await.map_err(failed)?;
                     if sqlx::ValueRef::is_null(&row.try_get_raw(0).map_err(failed)?) {
                         return Err(DbErr::RecordNotUpdated);
                     }
                 }
                 *state = State::Begun(begun);
+            } else {
+                deferred.idle = Some(deferred.take_connection().await?);
             }
-            State::Deferred { pool, idle: idle @ None, .. } => {
-                *idle = Some(pool.acquire().await.map_err(failed)?);
-            }
-            _ => {}
         }
         Ok(MutexGuard::map(state, |state| match state {
             State::Begun(begun) => &mut **begun,
-            State::Deferred { idle, .. } => idle.as_deref_mut().expect("it was just acquired"),
+            State::Deferred(deferred) => deferred.idle.as_deref_mut().expect("it was just taken"),
         }))
     }
 
     /// The connection of one that never began.
     pub async fn take_idle(&self) -> Option<Connection> {
         match &mut *self.state.lock().await {
-            State::Deferred { idle, .. } => idle.take(),
+            State::Deferred(deferred) => deferred.idle.take(),
             State::Begun(_) => None,
         }
     }
@@ -95,7 +136,7 @@ impl Transaction {
     pub async fn commit(self) -> Result<(), DbErr> {
         match Arc::into_inner(self.state).expect("nothing is left aside").into_inner() {
             State::Begun(begun) => begun.commit().await.map_err(failed),
-            State::Deferred { .. } => Ok(()),
+            State::Deferred(_) => Ok(()),
         }
     }
 }

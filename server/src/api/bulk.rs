@@ -1,6 +1,5 @@
 //! Many items at once.
 
-use axum::Json;
 use muster_engine::Engine;
 use muster_model::bulk::{Attention, BulkAction, BulkDone};
 use muster_model::items::Item;
@@ -9,7 +8,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::extract::{Call, Path, Query};
-use super::problem::Answer;
+use super::problem::{Answer, Json};
 
 pub(super) fn routes() -> OpenApiRouter<Engine> {
     OpenApiRouter::new()

@@ -1,6 +1,5 @@
 //! Files attached to items.
 
-use axum::Json;
 use axum::http::{HeaderName, header};
 use axum::response::IntoResponse;
 use muster_engine::Engine;
@@ -11,7 +10,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::extract::{Call, Path, Query, Upload};
-use super::problem::Answer;
+use super::problem::{Answer, Json};
 
 pub(super) fn routes() -> OpenApiRouter<Engine> {
     OpenApiRouter::new().routes(routes!(list_files)).routes(routes!(

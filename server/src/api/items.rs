@@ -1,6 +1,5 @@
 //! One item: reading and editing it, reporting on it, and its locks.
 
-use axum::Json;
 use axum::http::StatusCode;
 use muster_engine::Engine;
 use muster_model::items::{
@@ -12,7 +11,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::extract::{Call, Path, Query};
-use super::problem::Answer;
+use super::problem::{Answer, Json};
 
 pub(super) fn routes() -> OpenApiRouter<Engine> {
     OpenApiRouter::new()

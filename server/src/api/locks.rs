@@ -1,6 +1,5 @@
 //! Named locks.
 
-use axum::Json;
 use muster_engine::Engine;
 use muster_model::locks::{
     Acquire, Acquired, NamedLock, Release, ReleaseAll, Released, ReleasedAll,
@@ -10,7 +9,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::extract::{Call, Query};
-use super::problem::Answer;
+use super::problem::{Answer, Json};
 
 pub(super) fn routes() -> OpenApiRouter<Engine> {
     OpenApiRouter::new()

@@ -1,8 +1,7 @@
-//! Errors as RFC 9457 problems.
+//! Answers as JSON, and errors as RFC 9457 problems.
 
 use std::any::Any;
 
-use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use muster_model::Error;
@@ -57,6 +56,24 @@ impl IntoResponse for Problem {
 
 pub(super) fn from_panic(_: Box<dyn Any + Send>) -> Response {
     Problem(Error::internal("a handler panicked")).into_response()
+}
+
+/// In place of axum's, which writes through a buffer that takes twice as long.
+pub(super) struct Json<T>(pub T);
+
+impl<T: Serialize> IntoResponse for Json<T> {
+    fn into_response(self) -> Response {
+        let mut body = Vec::with_capacity(1024);
+        match serde_json::to_writer(&mut body, &self.0) {
+            Ok(()) => {
+                let mut response = Response::new(body.into());
+                let json = HeaderValue::from_static("application/json");
+                response.headers_mut().insert(header::CONTENT_TYPE, json);
+                response
+            }
+            Err(cause) => Problem(Error::internal(cause)).into_response(),
+        }
+    }
 }
 
 /// Answers 201 with the object.

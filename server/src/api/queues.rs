@@ -1,6 +1,5 @@
 //! Queues, and adding to and reading from them.
 
-use axum::Json;
 use axum::http::StatusCode;
 use muster_engine::Engine;
 use muster_model::items::{BulkAdd, BulkAdded, Item, NewItem};
@@ -11,7 +10,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::extract::{Call, MANY, Path, Query};
-use super::problem::{Answer, Created};
+use super::problem::{Answer, Created, Json};
 
 pub(super) fn routes() -> OpenApiRouter<Engine> {
     OpenApiRouter::new()

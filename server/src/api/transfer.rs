@@ -1,7 +1,6 @@
 //! Files in and out of queues.
 
 use aws_lc_rs::digest;
-use axum::Json;
 use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::header;
@@ -18,7 +17,7 @@ use utoipa_axum::routes;
 
 use super::extract::{Call, Path, Query, authenticate, cut_off, keyed, past_limit};
 use super::files::download;
-use super::problem::Answer;
+use super::problem::{Answer, Json};
 
 const CHUNK_BYTES: usize = 256 * 1024;
 

@@ -1,6 +1,5 @@
 //! The vault.
 
-use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use muster_engine::Engine;
@@ -10,7 +9,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::extract::{Call, Path, Query};
-use super::problem::{Answer, Created};
+use super::problem::{Answer, Created, Json};
 
 pub(super) fn routes() -> OpenApiRouter<Engine> {
     OpenApiRouter::new()

@@ -14,14 +14,15 @@ use tokio::time::{Instant, sleep_until};
 
 use super::job::{Doubt, Job};
 use super::lanes::Message;
-use super::serve::{Served, serve};
-use super::store::Memory;
+use super::serve::{Draft, Served, serve};
+use super::store::{Memory, Proposal};
+use super::underway::{Ended, Underway};
 use crate::Engine;
 use crate::transaction::{Connection, Transaction};
 use crate::write::Write;
 
 const IDLE: Duration = Duration::from_secs(60);
-/// After this long without a turn it gives back its connection, and after ten times as long its rows.
+/// After this long without a turn it gives back its connections, and after ten times as long its rows.
 const LULL: Duration = Duration::from_millis(50);
 /// For this long after another server's turn came between its own, its turns take the lock first.
 const WARINESS: Duration = Duration::from_millis(100);
@@ -36,8 +37,9 @@ pub(super) struct Lane {
     jobs: Vec<Job>,
     /// What its last turn left.
     memory: Option<Memory>,
+    underway: Underway,
     /// Kept while it is busy, because giving one back to the pool costs a round trip.
-    connection: Option<Connection>,
+    connections: Vec<Connection>,
     wary_until: Instant,
 }
 
@@ -49,7 +51,8 @@ impl Lane {
             queue,
             jobs: Vec::new(),
             memory: None,
-            connection: None,
+            underway: Underway::default(),
+            connections: Vec::new(),
             wary_until: Instant::now(),
         }
     }
@@ -59,18 +62,23 @@ impl Lane {
         loop {
             let deadline = self.jobs.iter().filter_map(|job| job.deadline).min();
             let has_rows = self.memory.as_ref().is_some_and(Memory::has_rows);
-            let lull = if self.connection.is_some() { LULL } else { LULL * 10 };
+            let is_connected = !self.connections.is_empty();
+            let lull = if is_connected { LULL } else { LULL * 10 };
             let first = tokio::select! {
                 biased;
-                message = messages.recv() => message,
+                Some(ended) = self.underway.next() => match self.note_end(ended).await {
+                    true => continue,
+                    false => Some(Message::Look),
+                },
+                message = messages.recv(), if !self.underway.is_full() => message,
                 () = self.engine.stopping(), if !self.jobs.is_empty() => None,
-                () = sleep_until(busy_at + lull), if self.connection.is_some() || has_rows => {
-                    if self.connection.take().is_none() {
+                () = sleep_until(busy_at + lull), if is_connected || has_rows => {
+                    if std::mem::take(&mut self.connections).is_empty() {
                         self.memory.iter_mut().for_each(Memory::forget_rows);
                     }
                     continue;
                 }
-                () = sleep_until(deadline.unwrap_or(busy_at + IDLE)) => None,
+                () = sleep_until(deadline.unwrap_or(busy_at + IDLE)), if self.underway.is_empty() => None,
             };
             if first.is_none()
                 && self.jobs.is_empty()
@@ -79,9 +87,9 @@ impl Lane {
                 return;
             }
             // Before the rest are gathered, so that all that come while it waits share the turn.
-            if matches!(first, Some(Message::Job(..))) && self.connection.is_none() {
+            if matches!(first, Some(Message::Job(..))) && !is_connected {
                 let acquiring = self.engine.while_reachable(self.engine.shared.turns.acquire());
-                self.connection = acquiring.await.ok().and_then(Result::ok);
+                self.connections.extend(acquiring.await.ok().and_then(Result::ok));
             }
             let mut needs_turn = first.is_none();
             let mut weight = 0;
@@ -132,43 +140,76 @@ impl Lane {
         }
     }
 
+    /// Returns whether the turn committed. If not, its jobs and those of all after it are back.
+    async fn note_end(&mut self, ended: Ended) -> bool {
+        let mut jobs = match ended {
+            Ok((clock, connection)) => {
+                self.keep(connection);
+                self.memory.iter_mut().for_each(|memory| memory.hear(clock));
+                return true;
+            }
+            Err(jobs) => jobs,
+        };
+        while let Some(later) = self.underway.next().await {
+            jobs.extend(later.err().unwrap_or_default());
+        }
+        self.jobs.splice(..0, jobs);
+        (self.memory, self.wary_until) = (None, Instant::now() + WARINESS);
+        false
+    }
+
+    /// Starts from memory if it can, and afresh if that proves wrong.
     async fn take_turn(&mut self) {
+        if let Some(memory) = self.memory.take().filter(|_| self.wary_until <= Instant::now()) {
+            let jobs = std::mem::take(&mut self.jobs);
+            let Err((jobs, _)) = self.try_turn(Some(memory), jobs).await else { return };
+            if !jobs.is_empty() {
+                (self.jobs, self.wary_until) = (jobs, Instant::now() + WARINESS);
+            }
+        }
+        while let Some(ended) = self.underway.next().await {
+            self.note_end(ended).await;
+        }
         let jobs = std::mem::take(&mut self.jobs);
-        let Err((jobs, error)) = self.try_turn(jobs).await else { return };
-        // After a lost connection the commit may have happened, and only a resend can tell.
-        if error.code == Code::Unavailable || jobs.len() == 1 {
+        let Err((jobs, error)) = self.try_turn(None, jobs).await else { return };
+        if jobs.len() <= 1 {
             return fail(jobs, &error);
         }
         // One request must not fail its neighbours, so each gets a turn of its own.
         let (waiters, fresh): (Vec<_>, Vec<_>) =
             jobs.into_iter().partition(|job| job.parked.is_some());
         for jobs in std::iter::once(waiters).chain(fresh.into_iter().map(|job| vec![job])) {
-            if let Err((jobs, error)) = self.try_turn(jobs).await {
+            if let Err((jobs, error)) = self.try_turn(None, jobs).await {
                 fail(jobs, &error);
             }
         }
         self.engine.shared.lanes.nudge(self.queue);
     }
 
-    /// Answers the jobs that are done and parks the rest, or hands them all back.
-    async fn try_turn(&mut self, jobs: Vec<Job>) -> Result<(), (Vec<Job>, Error)> {
-        let reach = self.engine.shared.reach.clone();
-        let Served { drafts, cut_short } = match reach.during(self.serve(&jobs)).await.flatten() {
-            Ok(served) => served,
-            Err(error) => {
-                // The turn may have committed although its answer was lost.
-                if error.code == Code::Unavailable {
-                    for topic in [Topic::Queue(self.queue), Topic::Due] {
-                        let notice = Notice { workspace: self.workspace, topic };
-                        self.engine.shared.hub.publish_as(notice, false);
-                    }
-                }
-                return Err((jobs, error));
-            }
-        };
-        if cut_short {
-            self.engine.shared.lanes.nudge(self.queue);
+    /// Answers the jobs that are done and parks the rest, or hands back those that may be tried again.
+    async fn try_turn(
+        &mut self,
+        memory: Option<Memory>,
+        jobs: Vec<Job>,
+    ) -> Result<(), (Vec<Job>, Error)> {
+        if jobs.is_empty() {
+            return Ok(());
         }
+        let reach = self.engine.shared.reach.clone();
+        match reach.during(self.serve(memory, &jobs)).await.flatten() {
+            Ok((drafts, None)) => self.answer(jobs, drafts),
+            Ok((drafts, Some((write, proposal)))) => {
+                self.underway.start((write, self.queue), proposal, jobs, drafts)
+            }
+            Err(error) => {
+                let place = (self.workspace, self.queue);
+                return Err((give_up_if_unsure(&self.engine, place, jobs, &error), error));
+            }
+        }
+        Ok(())
+    }
+
+    fn answer(&mut self, jobs: Vec<Job>, drafts: Vec<Draft>) {
         let mut answered = Vec::new();
         for (job, draft) in jobs.into_iter().zip(drafts) {
             match draft.answer {
@@ -180,36 +221,66 @@ impl Lane {
         }
         // A task of its own, which runs once the next turn is with Postgres, so that both work.
         tokio::spawn(async { answered.into_iter().for_each(|(job, answer)| job.answer(answer)) });
-        Ok(())
     }
 
-    /// Starts from memory if it can, and afresh if that proves wrong.
-    async fn serve(&mut self, jobs: &[Job]) -> Result<Served> {
-        if let Some(memory) = self.memory.take().filter(|_| self.wary_until <= Instant::now()) {
-            match self.serve_from(Some(memory), jobs).await {
-                Err(error) if error.code != Code::Unavailable => {
-                    self.wary_until = Instant::now() + WARINESS;
-                }
-                served => return served,
-            }
-        }
-        self.serve_from(None, jobs).await
-    }
-
-    async fn serve_from(&mut self, memory: Option<Memory>, jobs: &[Job]) -> Result<Served> {
+    /// Commits the turn, unless it returns it to be saved in the background.
+    async fn serve(
+        &mut self,
+        memory: Option<Memory>,
+        jobs: &[Job],
+    ) -> Result<(Vec<Draft>, Option<(Write, Proposal)>)> {
         let pool = &self.engine.shared.turns;
-        let tx = Transaction::deferred(pool, self.connection.take());
+        let tx = Transaction::deferred(pool, self.connections.pop(), self.underway.take_last());
         let mut write = Write::new(&self.engine, tx, self.workspace, Actor::system("Muster"));
         write.serves_waiters();
-        let (served, memory) = serve(&mut write, self.queue, memory, jobs).await?;
+        self.memory = None;
+        let (Served { drafts, cut_short }, turn) = serve(&mut write, self.queue, memory, jobs).await?;
+        let (mut memory, proposal) = turn.hand_over(self.underway.len()).await?;
+        match proposal {
+            // The next turn would need the waiters, and could not give them back if this one failed.
+            Some(large) if large.is_large() && drafts.iter().all(|draft| draft.answer.is_some()) => {
+                self.memory = Some(memory);
+                return Ok((drafts, Some((write, large))));
+            }
+            Some(proposal) => memory.hear(proposal.submit(&write.tx).await?),
+            None => {}
+        }
         let connection = write.tx.take_idle().await;
         write.commit(&()).await?;
         self.memory = Some(memory);
-        // Other lanes may be waiting for one.
-        let is_spare = pool.num_idle() > 0 || pool.size() < pool.options().get_max_connections();
-        self.connection = connection.filter(|_| is_spare);
-        Ok(served)
+        self.keep(connection);
+        if cut_short {
+            self.engine.shared.lanes.nudge(self.queue);
+        }
+        Ok((drafts, None))
     }
+
+    fn keep(&mut self, connection: Option<Connection>) {
+        let pool = &self.engine.shared.turns;
+        self.connections.extend(connection);
+        // Other lanes may be waiting for one.
+        if pool.num_idle() == 0 && pool.size() >= pool.options().get_max_connections() {
+            self.connections.clear();
+        }
+    }
+}
+
+/// After a lost connection a failed turn may have committed, and only a resend can tell. Returns
+/// the jobs if it is sure not to have.
+pub(super) fn give_up_if_unsure(
+    engine: &Engine,
+    (workspace, queue): (WorkspaceId, QueueId),
+    jobs: Vec<Job>,
+    error: &Error,
+) -> Vec<Job> {
+    if error.code != Code::Unavailable {
+        return jobs;
+    }
+    for topic in [Topic::Queue(queue), Topic::Due] {
+        engine.shared.hub.publish_as(Notice { workspace, topic }, false);
+    }
+    fail(jobs, error);
+    Vec::new()
 }
 
 fn fail(jobs: Vec<Job>, error: &Error) {

@@ -22,6 +22,7 @@ mod serve;
 mod store;
 mod summary;
 mod transfer;
+mod underway;
 mod upkeep;
 mod view;
 

@@ -7,8 +7,7 @@ use muster_model::{DateTime, Error, QueueId, Result, RunId};
 use sea_orm::ConnectionTrait;
 
 use super::rules::lose_run;
-use super::store::{Ledger, Search, Shelf, Turn, Wanted};
-use super::summary::oldest_ready;
+use super::store::{Ledger, Search, Shelf, Turn, Wanted, oldest_ready};
 use crate::database::{Bindings, one_row, sql};
 use crate::write::Write;
 

@@ -57,13 +57,13 @@ macro_rules! or_refuse {
 
 type Step = Result<Option<Result<Outcome>>>;
 
-/// The caller then commits the write.
-pub(super) async fn serve(
-    write: &mut Write,
+/// The caller then saves the turn, and commits the write.
+pub(super) async fn serve<'a>(
+    write: &'a mut Write,
     queue: QueueId,
     memory: Option<Memory>,
     jobs: &[Job],
-) -> Result<(Served, Memory)> {
+) -> Result<(Served, Turn<'a>)> {
     let now = Instant::now();
     let mut turn = match memory {
         Some(memory) => Turn::resume(write, memory, wanted(jobs, now)).await?,
@@ -114,7 +114,7 @@ pub(super) async fn serve(
     }
     let waiting = jobs.iter().zip(&drafts).filter(|(_, draft)| draft.answer.is_none());
     waiting.filter_map(|(job, _)| job.caller.request()).for_each(|request| turn.keep_key(request));
-    Ok((Served { drafts, cut_short: room == 0 }, turn.close().await?))
+    Ok((Served { drafts, cut_short: room == 0 }, turn))
 }
 
 fn wanted(jobs: &[Job], now: Instant) -> Wanted {

@@ -8,20 +8,12 @@ use muster_model::{Error, Json, Page, Paging, QueueId, Result};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, Order, QueryFilter};
 
 use super::directory::named_queue;
-use super::store::Ledger;
+use super::store::{Ledger, oldest_ready};
 use crate::access::grants::{self, Granted};
 use crate::database::sql;
 use crate::tables::queues;
 use crate::vitals::QueueVitals;
 use crate::{Caller, Engine, paging};
-
-/// Since when the longest-ready of the items that `from` selects has been ready. No index has that
-/// order, so it looks at those that were changed longest ago, among which that item nearly always is.
-pub(super) fn oldest_ready(from: &str) -> String {
-    format!(
-        "(SELECT min(since) FROM (SELECT i.since FROM {from} ORDER BY i.updated_at LIMIT 200) oldest)"
-    )
-}
 
 impl Engine {
     pub async fn queues(&self, caller: &Caller, paging: &Paging) -> Result<Page<Queue>> {

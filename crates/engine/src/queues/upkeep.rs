@@ -52,7 +52,7 @@ impl Engine {
         write.tx.execute_unprepared("SET LOCAL lock_timeout = '100ms'").await?;
         match Turn::open(&mut write, queue, Wanted::default()).await {
             Err(error) if matches!(error.code, Code::NotFound | Code::Busy) => return Ok(()),
-            turn => drop(turn?.close().await?),
+            turn => turn?.close().await?,
         }
         write.commit(&()).await
     }

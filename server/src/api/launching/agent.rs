@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::http::StatusCode;
-use axum::{Extension, Json};
+use axum::Extension;
 use muster_engine::Engine;
 use muster_engine::runs::Switchboard;
 use muster_model::agent::{Goodbye, Hello, Orders, Poll, Welcome};
@@ -14,7 +14,7 @@ use utoipa_axum::routes;
 
 use super::Zip;
 use crate::api::extract::{Call, Path};
-use crate::api::problem::Answer;
+use crate::api::problem::{Answer, Json};
 
 pub(super) fn routes() -> OpenApiRouter<Engine> {
     OpenApiRouter::new()

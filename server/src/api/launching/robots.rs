@@ -1,6 +1,5 @@
 //! Robots and their versions.
 
-use axum::Json;
 use axum::http::StatusCode;
 use muster_engine::Engine;
 use muster_model::robots::{PACKAGE_BYTES, Robot, RobotChange, RobotVersion};
@@ -10,7 +9,7 @@ use utoipa_axum::routes;
 
 use super::Zip;
 use crate::api::extract::{Call, Path, Query, Upload};
-use crate::api::problem::{Answer, Created};
+use crate::api::problem::{Answer, Created, Json};
 
 pub(super) fn routes() -> OpenApiRouter<Engine> {
     OpenApiRouter::new()

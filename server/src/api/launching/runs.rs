@@ -1,6 +1,5 @@
 //! Runs and their logs.
 
-use axum::Json;
 use axum::http::StatusCode;
 use muster_engine::Engine;
 use muster_model::runs::{
@@ -11,7 +10,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::api::extract::{Call, Path, Query};
-use crate::api::problem::{Answer, Created};
+use crate::api::problem::{Answer, Created, Json};
 
 pub(super) fn routes() -> OpenApiRouter<Engine> {
     OpenApiRouter::new()

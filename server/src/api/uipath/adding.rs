@@ -1,6 +1,5 @@
 //! Adding items, singly and in the three commit modes.
 
-use axum::Json;
 use muster_engine::{Caller, Engine};
 use muster_model::items::{Added, BulkAdd, BulkMode, Item, LockOptions, Progress};
 use muster_model::{Code, ItemId, Result, check, limits};
@@ -8,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::wire::{ItemData, QueueItem};
 use crate::api::extract::{Call, MANY};
-use crate::api::problem::{Answer, Created};
+use crate::api::problem::{Answer, Created, Json};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]

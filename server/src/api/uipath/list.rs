@@ -1,6 +1,5 @@
 //! Listing the items of one queue, or of all.
 
-use axum::Json;
 use muster_engine::{Caller, Engine};
 use muster_model::items::Status;
 use muster_model::queues::Queue;
@@ -10,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::wire::QueueItem;
 use crate::api::extract::{Call, Query};
-use crate::api::problem::Answer;
+use crate::api::problem::{Answer, Json};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,7 +1,6 @@
 //! Transactions, which are attempts. The SDK names no attempt, so each report goes to the latest
 //! of the caller's own, and the engine refuses it if that one is over.
 
-use axum::Json;
 use muster_engine::{Caller, Engine};
 use muster_model::items::{
     Attempt, Complete, Fail, FailureKind, ItemChange, LockOptions, Postpone, Progress,
@@ -14,7 +13,7 @@ use serde::de::IgnoredAny;
 use super::adding::{check_progress, note_progress};
 use super::wire::{ExceptionType, ItemData, QueueItem, Time};
 use crate::api::extract::{Call, Path};
-use crate::api::problem::Answer;
+use crate::api::problem::{Answer, Json};
 
 /// No attempt has this number, so a report under it is refused unless it is a resend.
 const NO_ATTEMPT: i32 = -1;

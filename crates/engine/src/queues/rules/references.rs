@@ -20,7 +20,8 @@ pub async fn load_references<'a>(
         return Ok(());
     }
     turn.references.extend(unknown.iter().map(|reference| (reference.clone(), false)));
-    let used = in_use(&turn.reader(), turn.queue.id, unknown).await?;
+    // If a turn that is still underway takes one too, the table's key fails this turn, which is redone.
+    let used = in_use(&turn.write.tx.at_once(), turn.queue.id, unknown).await?;
     turn.references.extend(used.into_iter().map(|reference| (reference, true)));
     Ok(())
 }

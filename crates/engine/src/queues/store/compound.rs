@@ -5,9 +5,9 @@ use sqlx::encode::IsNull;
 use sqlx::error::BoxDynError;
 use sqlx::postgres::types::PgRecordEncoder;
 use sqlx::postgres::{PgArgumentBuffer, PgArguments, PgRow, PgTypeInfo};
-use sqlx::{Arguments, AssertSqlSafe, Encode, Postgres, Type};
+use sqlx::{Arguments, AssertSqlSafe, Encode, PgConnection, Postgres, Type};
 
-use crate::transaction::{Transaction, failed};
+use crate::transaction::failed;
 
 /// What the encoder of a row's fields returns.
 pub(super) type Encoded = Result<(), BoxDynError>;
@@ -50,13 +50,13 @@ impl Compound {
     }
 
     /// Runs every part, and then `select`. Outside a transaction it returns only once committed.
-    pub async fn run(self, db: &Transaction, select: &str) -> muster_model::Result<Vec<PgRow>> {
+    pub async fn run(self, db: &mut PgConnection, select: &str) -> muster_model::Result<Vec<PgRow>> {
         if let Some(refusal) = self.refusal {
             return Err(muster_model::Error::internal(refusal));
         }
         let text = AssertSqlSafe(format!("WITH {} {select}", self.parts.join(", ")));
         let query = sqlx::query_with(text, self.arguments);
-        Ok(query.fetch_all(&mut *db.connection().await?).await.map_err(failed)?)
+        Ok(query.fetch_all(db).await.map_err(failed)?)
     }
 }
 

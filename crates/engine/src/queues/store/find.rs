@@ -2,23 +2,15 @@
 
 use std::fmt::Write;
 
-use muster_model::items::NORMAL_PRIORITY;
 use muster_model::search::{Filters, ReferenceMatch, Sort};
-use muster_model::{DateTime, QueueId, Result, RunId, limits};
+use muster_model::{QueueId, Result, RunId, limits};
 use sea_orm::{ConnectionTrait, Value};
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::load::{COLUMNS, DATA, read_rows};
-use super::row::NEVER;
-use super::{Row, Shelf};
+use super::order::{Part, following, order};
+use super::{Position, Row, Shelf};
 use crate::database::Bindings;
-
-/// Items of normal priority and with no deadline, which the default order has by age. Only the
-/// others are in the indexes for the orders by priority, and this is those indexes' condition.
-/// With `=` for the deadline, the planner might walk the whole queue by age.
-const USUAL: &str = "~i.priority = ~2 AND i.deadline >= '10000-01-01 00:00Z'";
-const UNUSUAL: &str = "(i.priority <> 2 OR i.deadline < '10000-01-01 00:00Z')";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Search {
@@ -34,76 +26,6 @@ pub enum Hidden {
     ReadLockedAgainst(RunId),
     NotDueOrReadLocked,
     NotDueOrLocked,
-}
-
-/// A place in an order. It needs no id, because no two items of a queue share a time.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Position {
-    pub(super) priority: i32,
-    pub(super) deadline: DateTime,
-    pub(super) at: DateTime,
-}
-
-impl Position {
-    pub fn of(row: &Row, sort: Sort) -> Self {
-        let at = if matches!(sort, Sort::UpdatedAsc | Sort::UpdatedDesc) {
-            row.updated_at
-        } else {
-            row.created_at
-        };
-        Self { priority: row.priority, deadline: row.deadline.unwrap_or(NEVER), at }
-    }
-
-    /// In the default order.
-    pub(super) fn precedes(&self, other: &Self) -> bool {
-        (!self.priority, self.deadline, self.at) < (!other.priority, other.deadline, other.at)
-    }
-
-    /// The place that only this one and those after it follow, in an ascending order.
-    pub(super) fn just_before(self) -> Self {
-        Self { at: self.at - chrono::Duration::microseconds(1), ..self }
-    }
-
-    fn values(self, sort: Sort) -> Vec<Value> {
-        match sort {
-            Sort::Default => vec![(!self.priority).into(), self.deadline.into(), self.at.into()],
-            Sort::PriorityAsc => vec![self.priority.into(), self.at.into()],
-            Sort::PriorityDesc => vec![(!self.priority).into(), self.at.into()],
-            _ => vec![self.at.into()],
-        }
-    }
-}
-
-/// The sort key, and whether it descends.
-fn order(sort: Sort) -> (&'static str, bool) {
-    match sort {
-        Sort::Default => ("~i.priority, i.deadline, i.created_at", false),
-        Sort::PriorityAsc => ("i.priority, i.created_at", false),
-        Sort::PriorityDesc => ("~i.priority, i.created_at", false),
-        Sort::CreatedAsc | Sort::CreatedDesc => ("i.created_at", sort == Sort::CreatedDesc),
-        Sort::UpdatedAsc | Sort::UpdatedDesc => ("i.updated_at", sort == Sort::UpdatedDesc),
-    }
-}
-
-/// The condition that a row's `key` follows `after`.
-fn following(after: Option<Position>, key: &str, sort: Sort, bindings: &mut Bindings) -> String {
-    let Some(after) = after else { return String::new() };
-    let values = Vec::from_iter(after.values(sort).into_iter().map(|value| bindings.bind(value)));
-    format!(" AND ({key}) {} ({})", if order(sort).1 { '<' } else { '>' }, values.join(", "))
-}
-
-/// Like [`following`], for the [`USUAL`] items in an order by priority.
-fn usual_following(after: Option<Position>, sort: Sort, bindings: &mut Bindings) -> String {
-    match after {
-        Some(after) if after.priority == NORMAL_PRIORITY => {
-            let (never, at) = (bindings.bind(NEVER), bindings.bind(after.at));
-            format!("AND (i.deadline, i.created_at) > ({never}, {at})")
-        }
-        Some(after) if (after.priority > NORMAL_PRIORITY) == (sort == Sort::PriorityAsc) => {
-            "AND false".to_owned()
-        }
-        _ => String::new(),
-    }
 }
 
 impl Search {
@@ -134,32 +56,60 @@ impl Search {
         let small = bindings.bind((limits::CALL_BYTES / limit.max(1)) as i32);
         let limit = format!("LIMIT {}", bindings.bind(limit as i64));
         let (key, descending) = order(sort);
-        let first = format!("ORDER BY {key} {} {limit}", if descending { "DESC" } else { "" });
-        let from = if self.takes_by_tags_alone() {
+        let first = |key: &str| {
+            format!("ORDER BY {key} {} {limit}", if descending { "DESC" } else { "" })
+        };
+        let (from, key) = if self.takes_by_tags_alone() {
             let (queue, tags) = (bindings.bind(queue), bindings.bind(self.filters.tags.clone()));
-            let key = "rank, deadline, created_at";
-            let after = following(after, key, sort, &mut bindings);
-            format!(
+            let tagged = "rank, deadline, created_at";
+            let after = following(after, tagged, sort, &mut bindings);
+            let from = format!(
                 "items_ready i WHERE i.id = ANY (ARRAY(SELECT id FROM unnest({tags}) wanted, LATERAL (
                     SELECT id FROM ready_tags WHERE queue_id = {queue} AND tag = wanted {after}
-                    ORDER BY {key} {limit}) tagged))"
-            )
-        } else if matches!(sort, Sort::PriorityAsc | Sort::PriorityDesc) {
-            let from = self.from(queue, &mut bindings);
-            let unusual = following(after, key, sort, &mut bindings);
-            let usual = usual_following(after, sort, &mut bindings);
-            format!(
-                "((SELECT * FROM {from} AND {UNUSUAL} {unusual} {first}) UNION ALL
-                  (SELECT * FROM {from} AND {USUAL} {usual} ORDER BY i.deadline, i.created_at {limit})) i"
-            )
+                    {}) tagged))",
+                first(tagged)
+            );
+            (from, key.to_owned())
         } else {
-            self.from(queue, &mut bindings) + &following(after, key, sort, &mut bindings)
+            let select = |part: Part| {
+                let from = self.part(part, queue, &mut bindings);
+                let (key, after) = part.order(after, sort, &mut bindings);
+                format!("(SELECT *, ~i.priority AS rank FROM {from} {after} {})", first(key))
+            };
+            let parts = Vec::from_iter(self.parts().map(select));
+            // Named as a column, it lets Postgres merge the parts and not sort them.
+            (format!("({}) i", parts.join(" UNION ALL ")), key.replace("~i.priority", "i.rank"))
         };
+        let first = first(&key);
         let select = format!(
             "SELECT {COLUMNS}, CASE WHEN i.size <= {small} THEN i.output END, CASE WHEN i.size <= {small} THEN {DATA} END
              FROM {from} {first}"
         );
         read_rows(db, bindings.statement(select)).await
+    }
+
+    /// Disjoint, and each with an index for the order and for the bounds on times.
+    fn parts(&self) -> impl Iterator<Item = Part> {
+        let Filters { sort, created_from, created_to, .. } = self.filters;
+        let is_indexed = matches!(sort, Sort::Default | Sort::UpdatedAsc | Sort::UpdatedDesc);
+        let rest: &[Part] = match is_indexed && created_from.or(created_to).is_none() {
+            true => &[Part::NotPlain],
+            false => &[Part::Usual, Part::Unusual],
+        };
+        rest.iter().copied().chain(self.shelves.contains(&Shelf::Ready).then_some(Part::Plain))
+    }
+
+    /// Like [`Self::from`], for one of its parts.
+    fn part(&self, part: Part, queue: QueueId, bindings: &mut Bindings) -> String {
+        let mut search = self.clone();
+        if part == Part::Plain {
+            let filters = &mut search.filters;
+            // A plain item's two times are one, and only that of its creation is in an index.
+            filters.created_from = filters.created_from.max(filters.updated_from.take());
+            filters.created_to = filters.created_to.into_iter().chain(filters.updated_to.take()).min();
+            search.shelves = vec![Shelf::Ready];
+        }
+        format!("{} AND {}", search.from(queue, bindings), part.condition())
     }
 
     /// What follows FROM: the table as `i`, and a WHERE clause to which more can be added.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use muster_model::access::Actor;
-use muster_model::items::{ItemError, ItemLock, LockKind, Status};
+use muster_model::items::{ItemError, ItemLock, LockKind, NORMAL_PRIORITY, Status};
 use muster_model::{DateTime, ItemId, QueueId, VaultEntryId};
 use serde::{Deserialize, Serialize};
 use strum::{EnumCount, FromRepr, IntoStaticStr, VariantArray};
@@ -175,6 +175,12 @@ impl Row {
             Status::Failed => Shelf::Failed,
             Status::Abandoned => Shelf::Abandoned,
         }
+    }
+
+    /// See the column of that name.
+    pub(super) fn is_plain(&self) -> bool {
+        self.shelf == Some(Shelf::Ready)
+            && (self.priority, self.deadline, self.updated_at) == (NORMAL_PRIORITY, None, self.created_at)
     }
 
     /// When time alone will next change what can be done with it.

@@ -60,11 +60,17 @@ impl Unsaved {
         self.statements.is_empty() && self.deleted.is_empty()
     }
 
-    /// Adds all that fits one statement. `rows` are the moved items that still exist.
-    pub fn add_to(&self, save: &mut Save, rows: &[&Row]) {
-        self.move_rows(save, rows);
-        self.use_references(save);
-        self.remember(save);
+    /// Whether the row has never been on its shelf, so that writing it there depends on no earlier turn.
+    pub fn is_newcomer(&self, row: &Row) -> bool {
+        match (self.moved[&row.id], row.shelf) {
+            (None, _) => true,
+            (from, to) if from == to => false,
+            (_, Some(Shelf::InProgress)) => row.attempt == 1,
+            (_, to) => to == Some(Shelf::Processed),
+        }
+    }
+
+    pub fn add_bodies_to(&self, save: &mut Save) {
         let queue = save.queue.0;
         save.insert("item_bodies", &self.bodies, |(id, (kind, by), data), to| {
             let is_run = *kind == ActorKind::Run;
@@ -72,6 +78,14 @@ impl Unsaved {
             to.encode(is_run.then_some(by))?.encode((!is_run).then_some(by))?.encode(&**data)?;
             Ok(())
         });
+    }
+
+    /// Adds all else that fits one statement. `rows` are the moved items that are still to be shelved.
+    pub fn add_to(&self, save: &mut Save, rows: &[&Row]) {
+        let after_deletes = self.unshelve(save);
+        save.shelve(rows, &after_deletes);
+        self.use_references(save);
+        self.remember(save);
         save.insert("item_events", &self.events, |(id, event), to| {
             to.encode(id.0)?.encode(event.at)?.encode(event.kind.to_string())?;
             to.encode(Json(&event.actor))?.encode(event.attempt)?.encode(&event.detail)?;
@@ -95,8 +109,9 @@ impl Unsaved {
         Ok(())
     }
 
-    fn move_rows(&self, save: &mut Save, rows: &[&Row]) {
-        let Save { compound, only_if, now, .. } = save;
+    /// Returns the condition under which the rows may be shelved again.
+    fn unshelve(&self, save: &mut Save) -> String {
+        let Save { compound, only_if, .. } = save;
         let mut leaving: [Vec<i64>; Shelf::COUNT] = Default::default();
         for (id, from) in &self.moved {
             from.iter().for_each(|&shelf| leaving[shelf as usize].push(id.0));
@@ -125,18 +140,7 @@ impl Unsaved {
                 ));
             }
         }
-        if rows.is_empty() {
-            return;
-        }
-        let new = compound.bind_rows("items", rows, |row, to| encode(row, *now, to));
-        compound
-            .push(format!("INSERT INTO items SELECT * FROM unnest({new}) WHERE {after_deletes}"));
-        if rows.iter().any(|row| row.shelf == Some(Shelf::Ready) && !row.tags.is_empty()) {
-            compound.push(format!(
-                "INSERT INTO ready_tags SELECT queue_id, deadline, created_at, id, ~priority, unnest(tags)
-                 FROM unnest({new}) WHERE shelf = 0 AND {only_if}"
-            ));
-        }
+        after_deletes
     }
 
     fn use_references(&self, save: &mut Save) {
@@ -179,7 +183,8 @@ fn encode(row: &Row, now: DateTime, to: &mut PgRecordEncoder) -> Encoded {
     to.encode(row.id.0)?.encode(row.queue.0)?.encode(row.created_at)?.encode(row.updated_at)?;
     to.encode(row.deadline.unwrap_or(NEVER))?.encode(row.priority)?.encode(row.attempt)?;
     to.encode(row.attempts_used)?.encode(row.max_attempts)?.encode(row.revision)?;
-    to.encode(row.size as i32)?.encode(row.shelf.map(|shelf| shelf as i16))?.encode(row.since)?;
+    to.encode(row.size as i32)?.encode(row.shelf.map(|shelf| shelf as i16))?;
+    to.encode(row.is_plain())?.encode(row.since)?;
     let run = row.run.as_ref();
     to.encode(run.map(|run| run.id))?.encode(run.map(|run| &run.name))?;
     to.encode(row.not_before)?.encode(row.wake_at(now))?.encode(row.key.map(|key| key.0))?;
@@ -190,6 +195,25 @@ fn encode(row: &Row, now: DateTime, to: &mut PgRecordEncoder) -> Encoded {
 }
 
 impl Save {
+    pub fn new(queue: QueueId, now: DateTime) -> Self {
+        Self { compound: Compound::default(), queue, now, only_if: "true".to_owned() }
+    }
+
+    pub fn shelve(&mut self, rows: &[&Row], condition: &str) {
+        let Self { compound, only_if, now, .. } = self;
+        if rows.is_empty() {
+            return;
+        }
+        let new = compound.bind_rows("items", rows, |row, to| encode(row, *now, to));
+        compound.push(format!("INSERT INTO items SELECT * FROM unnest({new}) WHERE {condition}"));
+        if rows.iter().any(|row| row.shelf == Some(Shelf::Ready) && !row.tags.is_empty()) {
+            compound.push(format!(
+                "INSERT INTO ready_tags SELECT queue_id, deadline, created_at, id, ~priority, unnest(tags)
+                 FROM unnest({new}) WHERE shelf = 0 AND {only_if}"
+            ));
+        }
+    }
+
     fn insert<T>(
         &mut self,
         table: &'static str,

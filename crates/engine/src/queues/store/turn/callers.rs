@@ -66,7 +66,7 @@ impl Turn<'_> {
             let count = (count + self.memory.added.min(MOST_SPARE_IDS)) as i32;
             let reserved = sql("SELECT new_item_ids($1)", [count.into()]);
             let reserved: Vec<i64> =
-                one_row(&self.reader(), reserved).await?.try_get_by_index(0)?;
+                one_row(&self.write.tx.at_once(), reserved).await?.try_get_by_index(0)?;
             self.memory.spare_ids.extend(reserved);
         }
         Ok(())

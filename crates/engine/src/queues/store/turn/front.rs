@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use muster_model::search::Sort;
+use tokio::task::JoinHandle;
 
 use crate::queues::store::{Position, Row};
 
@@ -20,6 +21,10 @@ pub(super) struct Front {
     /// Small rows that were taken from here in a row, which is how many are worth reading ahead.
     streak: usize,
     streak_bytes: usize,
+    /// The rows that follow, while they are being read. Any change but taking the first discards them.
+    coming: Option<JoinHandle<Option<Vec<Row>>>>,
+    /// How many turns have begun since the last such change.
+    calm_turns: usize,
 }
 
 fn position(row: &Row) -> Position {
@@ -29,6 +34,33 @@ fn position(row: &Row) -> Position {
 impl Front {
     pub fn end(&self) -> Option<Position> {
         self.rows.back().map(position)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty() && self.coming.is_none()
+    }
+
+    pub async fn begin_turn(&mut self) {
+        self.calm_turns += 1;
+        if self.coming.as_ref().is_some_and(JoinHandle::is_finished) {
+            self.receive().await;
+        }
+    }
+
+    /// A read may or may not see this turn and the `underway` before it, so they must not matter to it.
+    pub fn may_read_ahead(&self, underway: usize) -> bool {
+        self.coming.is_none() && self.calm_turns > underway
+    }
+
+    pub fn expect(&mut self, reading: JoinHandle<Option<Vec<Row>>>) {
+        self.coming = Some(reading);
+    }
+
+    /// Waits for the rows that are being read, if any are.
+    pub async fn receive(&mut self) {
+        if let Some(coming) = self.coming.take() {
+            self.rows.extend(coming.await.ok().flatten().unwrap_or_default());
+        }
     }
 
     pub fn ahead(&self) -> usize {
@@ -62,6 +94,7 @@ impl Front {
 
     /// Notes that a row has become ready, which makes `ready` of them.
     pub fn offer(&mut self, row: &Row, ready: usize) {
+        (self.coming, self.calm_turns) = (None, 0);
         let new = position(row);
         let known = self.rows.len();
         if self.end().is_some_and(|end| new.precedes(&end)) {
@@ -80,6 +113,10 @@ impl Front {
             bytes += row.size;
             row.size <= SMALL_BYTES && bytes <= KEPT_BYTES
         };
-        self.rows.truncate(self.rows.iter().take(KEPT_ROWS).take_while(fits).count());
+        let kept = self.rows.iter().take(KEPT_ROWS).take_while(fits).count();
+        if kept < self.rows.len() {
+            self.rows.truncate(kept);
+            self.coming = None;
+        }
     }
 }

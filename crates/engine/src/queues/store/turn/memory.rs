@@ -67,8 +67,15 @@ impl Memory {
         self.runs.extend(runs);
     }
 
+    /// The reading that took least time to arrive is the best.
+    pub fn hear(&mut self, clock: Clock) {
+        if clock.now() > self.clock.now() {
+            self.clock = clock;
+        }
+    }
+
     pub fn has_rows(&self) -> bool {
-        !self.front.rows.is_empty() || !self.in_progress.is_empty()
+        !self.front.is_empty() || !self.in_progress.is_empty()
     }
 
     /// Keeps only what is small, for a queue that has gone quiet.
@@ -79,25 +86,18 @@ impl Memory {
 
 /// The database's time, told without asking. It is never ahead, but for the two clocks' drift.
 #[derive(Clone, Copy)]
-pub(super) struct Clock {
+pub struct Clock {
     read: DateTime,
     heard: Instant,
 }
 
 impl Clock {
-    fn reading(read: DateTime) -> Self {
+    pub(super) fn reading(read: DateTime) -> Self {
         Self { read, heard: Instant::now() }
     }
 
-    pub fn now(self) -> DateTime {
+    pub(super) fn now(self) -> DateTime {
         (self.read + self.heard.elapsed()).trunc_subsecs(6)
-    }
-
-    /// The reading that took least time to arrive is the best.
-    pub fn hear(&mut self, read: DateTime) {
-        if read > self.now() {
-            *self = Self::reading(read);
-        }
     }
 }
 

@@ -7,6 +7,7 @@ mod callers;
 mod changes;
 mod front;
 mod memory;
+mod proposal;
 mod saving;
 
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -27,7 +28,8 @@ use crate::write::Write;
 use callers::call_open_turn;
 pub use callers::{RunState, Wanted};
 use memory::Assumed;
-pub use memory::Memory;
+pub use memory::{Clock, Memory};
+pub use proposal::Proposal;
 
 pub struct Turn<'a> {
     pub write: &'a mut Write,
@@ -77,7 +79,8 @@ impl<'a> Turn<'a> {
     }
 
     /// Like [`Self::open`], but asks the database nothing. The write must not have begun.
-    pub async fn resume(write: &'a mut Write, memory: Memory, wanted: Wanted) -> Result<Self> {
+    pub async fn resume(write: &'a mut Write, mut memory: Memory, wanted: Wanted) -> Result<Self> {
+        memory.front.begin_turn().await;
         let now = memory.clock.now();
         let mut turn = Self::new(write, memory, now);
         let assumed = turn.assume(wanted.runs, wanted.keys);
@@ -229,7 +232,10 @@ impl<'a> Turn<'a> {
     }
 
     async fn extend_front(&mut self, search: &Search, wanted: usize) -> Result<()> {
-        let front = &self.memory.front;
+        let front = &mut self.memory.front;
+        if front.rows.len() < wanted {
+            front.receive().await;
+        }
         if front.rows.len() >= wanted {
             return Ok(());
         }
