@@ -37,9 +37,17 @@ CREATE INDEX ON grants (robot_id);
 
 CREATE SEQUENCE item_ids;
 
-CREATE FUNCTION new_item_ids(count integer) RETURNS bigint[] LANGUAGE plpgsql AS $$
+-- Returns the first of `count` consecutive ids. Nothing else may draw from the sequence.
+CREATE FUNCTION new_item_ids(count integer) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    first bigint;
 BEGIN
-    RETURN ARRAY(SELECT nextval('item_ids') FROM generate_series(1, count));
+    PERFORM pg_advisory_xact_lock(8, 0);
+    first := setval('item_ids', nextval('item_ids') + count - 1) - count + 1;
+    -- Rolling this block back frees the lock at once, and leaves the sequence as it is.
+    RAISE SQLSTATE 'M0001';
+EXCEPTION WHEN SQLSTATE 'M0001' THEN
+    RETURN first;
 END $$;
 
 -- Written when an item is added, and again only if its data is edited.

@@ -14,7 +14,7 @@ CREATE INDEX ON run_queues (queue_id);
 -- because its snapshot would be from before the wait for the lock.
 CREATE FUNCTION open_turn(
     queue bigint, run_ids bigint[], keys text[], ids_wanted integer,
-    OUT now timestamptz, OUT queue_revision bigint, OUT ledger ledgers, OUT new_ids bigint[],
+    OUT now timestamptz, OUT queue_revision bigint, OUT ledger ledgers, OUT first_id bigint,
     OUT alive bigint[], OUT stopping bigint[], OUT took bigint[], OUT reported bigint[],
     OUT remembered json
 ) LANGUAGE plpgsql AS $$
@@ -30,7 +30,7 @@ BEGIN
     SELECT * INTO ledger FROM ledgers WHERE queue_id = queue ORDER BY at DESC LIMIT 1;
     SELECT revision INTO queue_revision FROM queues WHERE id = queue;
     IF ids_wanted > 0 THEN
-        new_ids := new_item_ids(ids_wanted);
+        first_id := new_item_ids(ids_wanted);
     END IF;
     IF cardinality(run_ids) > 0 THEN
         SELECT array_agg(r.id), array_agg(r.id) FILTER (WHERE r.stop_requested_at IS NOT NULL),

@@ -4,6 +4,7 @@
 //! than the server does. Like Muster's own clients, it sends a token and a new request key.
 
 use std::io::Write;
+use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
@@ -34,7 +35,7 @@ impl Wire {
         self.body.clear();
         serde_json::to_writer(&mut self.body, body)?;
         self.buffer.clear();
-        let (headers, key, length) = (&self.headers, uuid::Uuid::now_v7(), self.body.len());
+        let (headers, key, length) = (&self.headers, request_key()?, self.body.len());
         write!(
             self.buffer,
             "POST /api/v1{path} HTTP/1.1\r\n{headers}idempotency-key: {key}\r\ncontent-length: {length}\r\n\r\n"
@@ -66,4 +67,10 @@ impl Wire {
         ensure!(self.stream.read_buf(&mut self.buffer).await? > 0, "the server hung up");
         Ok(())
     }
+}
+
+/// A UUID of version 7, as the clients send, but without a system call for its randomness.
+fn request_key() -> Result<uuid::Uuid> {
+    let millis = UNIX_EPOCH.elapsed()?.as_millis() as u64;
+    Ok(uuid::Builder::from_unix_timestamp_millis(millis, &rand::random()).into_uuid())
 }

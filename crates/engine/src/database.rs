@@ -15,6 +15,7 @@ pub(crate) enum Mutex {
     People = 6,
     /// Held while a name is checked to be free and then taken.
     Names = 7,
+    // `new_item_ids`, in the migrations, has 8.
 }
 
 impl Mutex {

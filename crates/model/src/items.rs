@@ -55,13 +55,20 @@ pub struct Item {
     pub error: Option<ItemError>,
     pub read_lock: Option<ItemLock>,
     pub write_lock: Option<ItemLock>,
+    #[serde(serialize_with = "in_one_piece")]
     pub created_at: DateTime,
+    #[serde(serialize_with = "in_one_piece")]
     pub updated_at: DateTime,
     /// Rises with every change that moves `updated_at`.
     pub revision: i64,
     /// Set when `data` and `output` are null because the caller may not see them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub content_withheld: bool,
+}
+
+/// The same text as chrono's own, which is written a character at a time, and slowly.
+fn in_one_piece<S: serde::Serializer>(time: &DateTime, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(&time.to_rfc3339_opts(chrono::SecondsFormat::AutoSi, true))
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -73,6 +80,7 @@ pub struct ItemError {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ItemLock {
     pub owner: Actor,
+    #[serde(serialize_with = "in_one_piece")]
     pub since: DateTime,
     pub until: Option<DateTime>,
 }

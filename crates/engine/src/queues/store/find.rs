@@ -90,19 +90,21 @@ impl Search {
 
     /// Disjoint, and each with an index for the order and for the bounds on times.
     fn parts(&self) -> impl Iterator<Item = Part> {
-        let Filters { sort, created_from, created_to, .. } = self.filters;
-        let is_indexed = matches!(sort, Sort::Default | Sort::UpdatedAsc | Sort::UpdatedDesc);
-        let rest: &[Part] = match is_indexed && created_from.or(created_to).is_none() {
-            true => &[Part::NotPlain],
-            false => &[Part::Usual, Part::Unusual],
+        let Filters { sort, created_from, created_to, updated_from, updated_to, .. } = self.filters;
+        let by_creation = created_from.or(created_to).is_some();
+        let (rest, plain): (&[Part], _) = match sort {
+            _ if by_creation => (&[Part::Usual, Part::Unusual], Part::Plain),
+            Sort::Default if updated_from.or(updated_to).is_none() => (&[Part::NotPlain], Part::PlainInOrder),
+            Sort::Default | Sort::UpdatedAsc | Sort::UpdatedDesc => (&[Part::NotPlain], Part::Plain),
+            _ => (&[Part::Usual, Part::Unusual], Part::Plain),
         };
-        rest.iter().copied().chain(self.shelves.contains(&Shelf::Ready).then_some(Part::Plain))
+        rest.iter().copied().chain(self.shelves.contains(&Shelf::Ready).then_some(plain))
     }
 
     /// Like [`Self::from`], for one of its parts.
     fn part(&self, part: Part, queue: QueueId, bindings: &mut Bindings) -> String {
         let mut search = self.clone();
-        if part == Part::Plain {
+        if matches!(part, Part::Plain | Part::PlainInOrder) {
             let filters = &mut search.filters;
             // A plain item's two times are one, and only that of its creation is in an index.
             filters.created_from = filters.created_from.max(filters.updated_from.take());

@@ -1,5 +1,6 @@
 //! How items are kept. All SQL on the hot tables is here.
 
+mod binding;
 mod compound;
 mod find;
 mod ledger;
@@ -7,6 +8,7 @@ mod load;
 mod order;
 mod row;
 mod save;
+mod tables;
 mod turn;
 
 pub(super) use find::{Hidden, Search};

@@ -76,6 +76,8 @@ pub(super) fn following(after: Option<Position>, key: &str, sort: Sort, bindings
 pub(super) enum Part {
     /// Usual, ready and never changed, so by age in the orders by update as well.
     Plain,
+    /// The same, read by the default order's own key, so that Postgres can merge and need not sort.
+    PlainInOrder,
     NotPlain,
     /// The two halves of those that are not plain.
     Usual,
@@ -87,6 +89,7 @@ impl Part {
     pub fn condition(self) -> &'static str {
         match self {
             Self::Plain => "i.plain AND ~i.priority = ~2 AND i.deadline = '10000-01-01 00:00Z'",
+            Self::PlainInOrder => "i.plain",
             Self::NotPlain => "NOT i.plain",
             Self::Usual => "NOT i.plain AND ~i.priority = ~2 AND i.deadline = '10000-01-01 00:00Z'",
             Self::Unusual => "NOT i.plain AND (i.priority <> 2 OR i.deadline < '10000-01-01 00:00Z')",

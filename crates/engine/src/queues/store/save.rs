@@ -1,18 +1,15 @@
 //! Writing all that a turn changed, in one statement.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use muster_model::access::{Actor, ActorKind};
 use muster_model::items::Event;
 use muster_model::{DateTime, ItemId, QueueId, Result};
 use sea_orm::{ConnectionTrait, Statement, Value};
-use sqlx::postgres::types::PgRecordEncoder;
-use sqlx::types::Json;
 use strum::{EnumCount, VariantArray};
 
-use super::compound::{Compound, Encoded};
-use super::row::NEVER;
+use super::binding::{MANY, Stored, select};
+use super::compound::Compound;
+use super::tables::{Body, Key, Reference, Shelved};
 use super::{Ledger, Row, Shelf};
 use crate::database::sql;
 use crate::request_keys::Remembered;
@@ -29,8 +26,7 @@ pub(super) struct Unsaved {
     /// Whether any of those is in `ready_tags`.
     pub moved_tags: bool,
     pub deleted: Vec<i64>,
-    /// Each with who added it.
-    pub bodies: Vec<(ItemId, (ActorKind, i64), Arc<str>)>,
+    pub bodies: Vec<Body>,
     /// Whether each is now in use.
     pub references: BTreeMap<String, bool>,
     pub events: Vec<(ItemId, Event)>,
@@ -52,10 +48,6 @@ pub(super) struct Save {
 }
 
 impl Unsaved {
-    pub fn add_body(&mut self, id: ItemId, by: &Actor, data: Arc<str>) {
-        self.bodies.push((id, (by.kind, by.id), data));
-    }
-
     pub fn fits_one_statement(&self) -> bool {
         self.statements.is_empty() && self.deleted.is_empty()
     }
@@ -70,27 +62,13 @@ impl Unsaved {
         }
     }
 
-    pub fn add_bodies_to(&self, save: &mut Save) {
-        let queue = save.queue.0;
-        save.insert("item_bodies", &self.bodies, |(id, (kind, by), data), to| {
-            let is_run = *kind == ActorKind::Run;
-            to.encode(id.0)?.encode(queue)?;
-            to.encode(is_run.then_some(by))?.encode((!is_run).then_some(by))?.encode(&**data)?;
-            Ok(())
-        });
-    }
-
     /// Adds all else that fits one statement. `rows` are the moved items that are still to be shelved.
     pub fn add_to(&self, save: &mut Save, rows: &[&Row]) {
         let after_deletes = self.unshelve(save);
         save.shelve(rows, &after_deletes);
         self.use_references(save);
         self.remember(save);
-        save.insert("item_events", &self.events, |(id, event), to| {
-            to.encode(id.0)?.encode(event.at)?.encode(event.kind.to_string())?;
-            to.encode(Json(&event.actor))?.encode(event.attempt)?.encode(&event.detail)?;
-            Ok(())
-        });
+        save.insert(&self.events);
         if !self.log.is_empty() {
             let (runs, levels, texts) = log::columns(&self.log);
             let Save { compound, only_if, .. } = save;
@@ -148,13 +126,11 @@ impl Unsaved {
             let matching = self.references.iter().filter(|(_, used)| **used == wanted);
             Vec::from_iter(matching.map(|(text, _)| text.as_str()))
         };
-        let (queue, freed) = (save.queue.0, references(false));
-        save.insert("item_references", &references(true), |reference, to| {
-            to.encode(queue)?.encode(reference).map(drop)
-        });
+        let (queue, freed) = (save.queue, references(false));
+        save.insert(&Vec::from_iter(references(true).into_iter().map(|text| Reference(queue, text))));
         if !freed.is_empty() {
             let Save { compound, only_if, .. } = save;
-            let (queue, freed) = (compound.bind(queue), compound.bind(freed));
+            let (queue, freed) = (compound.bind(queue.0), compound.bind(freed));
             compound.push(format!(
                 "DELETE FROM item_references WHERE queue_id = {queue} AND reference = ANY ({freed}) AND {only_if}"
             ));
@@ -162,10 +138,8 @@ impl Unsaved {
     }
 
     fn remember(&self, save: &mut Save) {
-        let now = save.now;
-        save.insert("request_keys", &Vec::from_iter(&self.new_keys), |(key, known), to| {
-            to.encode(key)?.encode(known.fingerprint)?.encode(&known.answer)?.encode(now).map(drop)
-        });
+        let keys = self.new_keys.iter().map(|(key, known)| Key(key, known, save.now));
+        save.insert(&Vec::from_iter(keys));
         if !self.answers.is_empty() {
             let Save { compound, only_if, .. } = save;
             let keys = compound.bind(Vec::from_iter(self.answers.keys().map(String::as_str)));
@@ -178,53 +152,44 @@ impl Unsaved {
     }
 }
 
-/// The columns of `items`, in their order.
-fn encode(row: &Row, now: DateTime, to: &mut PgRecordEncoder) -> Encoded {
-    to.encode(row.id.0)?.encode(row.queue.0)?.encode(row.created_at)?.encode(row.updated_at)?;
-    to.encode(row.deadline.unwrap_or(NEVER))?.encode(row.priority)?.encode(row.attempt)?;
-    to.encode(row.attempts_used)?.encode(row.max_attempts)?.encode(row.revision)?;
-    to.encode(row.size as i32)?.encode(row.shelf.map(|shelf| shelf as i16))?;
-    to.encode(row.is_plain())?.encode(row.since)?;
-    let run = row.run.as_ref();
-    to.encode(run.map(|run| run.id))?.encode(run.map(|run| &run.name))?;
-    to.encode(row.not_before)?.encode(row.wake_at(now))?.encode(row.key.map(|key| key.0))?;
-    to.encode(&row.reference)?.encode(Some(&row.tags).filter(|tags| !tags.is_empty()))?;
-    to.encode(&row.progress)?.encode(row.error.as_ref().map(Json))?;
-    to.encode(row.locks.as_deref().map(Json))?.encode(row.output.as_deref())?;
-    Ok(())
-}
-
 impl Save {
     pub fn new(queue: QueueId, now: DateTime) -> Self {
         Self { compound: Compound::default(), queue, now, only_if: "true".to_owned() }
     }
 
     pub fn shelve(&mut self, rows: &[&Row], condition: &str) {
-        let Self { compound, only_if, now, .. } = self;
+        let mut rows = Vec::from_iter(rows.iter().map(|row| Shelved(row, self.now)));
+        if rows.len() < MANY {
+            return self.shelve_in("items", &rows, condition);
+        }
+        // The rows of one shelf have more in common, and need not be led there one by one.
+        rows.sort_by_key(|it| it.0.shelf.map(|shelf| shelf as u8));
+        for rows in rows.chunk_by(|one, next| one.0.shelf == next.0.shelf) {
+            let shelf = rows[0].0.shelf.expect("a moved row has been put");
+            self.shelve_in(&shelf.table(), rows, condition);
+        }
+    }
+
+    fn shelve_in(&mut self, table: &str, rows: &[Shelved], condition: &str) {
         if rows.is_empty() {
             return;
         }
-        let new = compound.bind_rows("items", rows, |row, to| encode(row, *now, to));
-        compound.push(format!("INSERT INTO items SELECT * FROM unnest({new}) WHERE {condition}"));
-        if rows.iter().any(|row| row.shelf == Some(Shelf::Ready) && !row.tags.is_empty()) {
-            compound.push(format!(
+        let has_tags = rows.iter().any(|it| it.0.shelf == Some(Shelf::Ready) && !it.0.tags.is_empty());
+        let returning = if has_tags { "RETURNING *" } else { "" };
+        let select = select(&mut self.compound, rows);
+        let new = self.compound.push(format!("INSERT INTO {table} {select} WHERE {condition} {returning}"));
+        if has_tags {
+            self.compound.push(format!(
                 "INSERT INTO ready_tags SELECT queue_id, deadline, created_at, id, ~priority, unnest(tags)
-                 FROM unnest({new}) WHERE shelf = 0 AND {only_if}"
+                 FROM {new} WHERE shelf = 0"
             ));
         }
     }
 
-    fn insert<T>(
-        &mut self,
-        table: &'static str,
-        rows: &[T],
-        fields: impl Fn(&T, &mut PgRecordEncoder) -> Encoded,
-    ) {
+    pub fn insert<T: Stored>(&mut self, rows: &[T]) {
         if !rows.is_empty() {
-            let Self { compound, only_if, .. } = self;
-            let rows = compound.bind_rows(table, rows, |row, to| fields(row, to));
-            compound
-                .push(format!("INSERT INTO {table} SELECT * FROM unnest({rows}) WHERE {only_if}"));
+            let select = select(&mut self.compound, rows);
+            self.compound.push(format!("INSERT INTO {} {select} WHERE {}", T::TABLE, self.only_if));
         }
     }
 

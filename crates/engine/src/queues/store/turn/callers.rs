@@ -47,7 +47,7 @@ pub(super) async fn call_open_turn(
     wanted: &Wanted,
 ) -> Result<QueryResult> {
     let open = "
-        SELECT now, queue_revision, (ledger).*, new_ids, alive, stopping, took, reported, remembered
+        SELECT now, queue_revision, (ledger).*, first_id, alive, stopping, took, reported, remembered
         FROM open_turn($1, $2, $3, $4)";
     let runs: Vec<_> = wanted.runs.iter().map(|run| run.0).collect();
     let values =
@@ -62,12 +62,11 @@ fn ids(opened: &QueryResult, column: &str) -> Result<Vec<i64>> {
 impl Turn<'_> {
     /// Makes sure of ids for this many new items. A busy queue reserves some for later turns.
     pub async fn reserve_ids(&mut self, count: usize) -> Result<()> {
-        if self.memory.spare_ids.len() < count {
-            let count = (count + self.memory.added.min(MOST_SPARE_IDS)) as i32;
-            let reserved = sql("SELECT new_item_ids($1)", [count.into()]);
-            let reserved: Vec<i64> =
-                one_row(&self.write.tx.at_once(), reserved).await?.try_get_by_index(0)?;
-            self.memory.spare_ids.extend(reserved);
+        if self.memory.spare_ids.end - self.memory.spare_ids.start < count as i64 {
+            let count = count + self.memory.added.min(MOST_SPARE_IDS);
+            let reserve = sql("SELECT new_item_ids($1)", [(count as i32).into()]);
+            let first = one_row(&self.write.tx.at_once(), reserve).await?.try_get_by_index(0)?;
+            self.memory.add_ids(first, count);
         }
         Ok(())
     }
@@ -104,7 +103,9 @@ impl Turn<'_> {
     }
 
     pub(super) fn absorb(&mut self, opened: &QueryResult, wanted: Wanted) -> Result<()> {
-        self.memory.spare_ids.extend(ids(opened, "new_ids")?);
+        if let Some(first) = opened.try_get("", "first_id")? {
+            self.memory.add_ids(first, wanted.new_items);
+        }
         let set = |column| ids(opened, column).map(HashSet::<i64>::from_iter);
         let (alive, stopping, took, reported) =
             (set("alive")?, set("stopping")?, set("took")?, set("reported")?);

@@ -8,6 +8,7 @@ use muster_model::{DateTime, ItemId};
 use sea_orm::Statement;
 
 use super::Turn;
+use crate::queues::store::tables::Body;
 use crate::queues::store::{Row, Shelf};
 
 impl Turn<'_> {
@@ -26,11 +27,12 @@ impl Turn<'_> {
     /// One of the ids that were reserved.
     pub fn new_id(&mut self) -> ItemId {
         self.memory.added += 1;
-        ItemId(self.memory.spare_ids.pop_front().expect("an id was fetched for each item to add"))
+        ItemId(self.memory.spare_ids.next().expect("an id was fetched for each item to add"))
     }
 
     pub fn add(&mut self, row: Row, by: &Actor) {
-        row.data.iter().for_each(|data| self.unsaved.add_body(row.id, by, data.clone()));
+        let body = |data| Body { id: row.id, queue: row.queue, added_by: (by.kind, by.id), data };
+        self.unsaved.bodies.extend(row.data.clone().map(body));
         self.put(row);
     }
 
@@ -44,12 +46,12 @@ impl Turn<'_> {
         self.ledger.next_wake =
             self.ledger.next_wake.into_iter().chain(row.wake_at(self.now)).min();
         self.barren.retain(|search| !search.shelves.contains(&shelf));
-        self.stale.insert(shelf);
+        self.stale[shelf as usize] = true;
         row.shelf = Some(shelf);
         if shelf == Shelf::Ready {
             self.memory.front.offer(&row, self.ledger.on(&[shelf]) as usize);
         }
-        self.rows.insert(row.id, Some(row));
+        self.rows.insert(row.id, Some(Box::new(row)));
     }
 
     pub fn delete(&mut self, row: &Row) {
@@ -71,7 +73,7 @@ impl Turn<'_> {
             Some(Shelf::InProgress) => drop(self.memory.in_progress.remove(&row.id)),
             _ => {}
         }
-        self.stale.extend(row.shelf);
+        row.shelf.into_iter().for_each(|shelf| self.stale[shelf as usize] = true);
         self.pool = None;
         self.changed = true;
         *self.unsaved.moved.entry(row.id).or_insert(row.shelf)

@@ -3,7 +3,8 @@
 //! None of it is trusted. A turn that starts from it saves only if Postgres, holding the queue's
 //! lock, finds that all of it is still true. Otherwise that turn fails, and a fresh one is taken.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -24,18 +25,21 @@ const MOST_KEPT: usize = 8_192;
 /// How far the database's clock may have got past the time that a turn assumed.
 const LATENESS: Duration = Duration::milliseconds(250);
 
+/// A quicker map, for keys that Muster gave out.
+pub(super) type ById<K, V> = foldhash::HashMap<K, V>;
+
 pub struct Memory {
     pub(super) queue: Arc<Settings>,
     /// As it was last saved. While it is the queue's newest, no item has changed.
     pub(super) ledger: Ledger,
     pub(super) clock: Clock,
     pub(super) front: Front,
-    pub(super) in_progress: HashMap<ItemId, Row>,
-    pub(super) runs: HashMap<RunId, RunState>,
+    pub(super) in_progress: ById<ItemId, Box<Row>>,
+    pub(super) runs: ById<RunId, RunState>,
     /// What the keys of waiting requests recall.
     pub(super) keys: HashMap<String, Remembered>,
     /// Reserved after the last item was added, so they are later than every other in the queue.
-    pub(super) spare_ids: VecDeque<i64>,
+    pub(super) spare_ids: Range<i64>,
     /// How many ids were used, which is how many are worth reserving.
     pub(super) added: usize,
     pub(super) searches_by_tag: usize,
@@ -48,22 +52,28 @@ impl Memory {
             ledger,
             clock: Clock::reading(now),
             front: Front::default(),
-            in_progress: HashMap::new(),
-            runs: HashMap::new(),
+            in_progress: ById::default(),
+            runs: ById::default(),
             keys: HashMap::new(),
-            spare_ids: VecDeque::new(),
+            spare_ids: 0..0,
             added: 0,
             searches_by_tag: 0,
         }
     }
 
-    pub(super) fn keep(&mut self, rows: impl Iterator<Item = Row>, runs: HashMap<RunId, RunState>) {
+    /// The spare ones are kept only if these follow them.
+    pub(super) fn add_ids(&mut self, first: i64, count: usize) {
+        let start = if self.spare_ids.end == first { self.spare_ids.start } else { first };
+        self.spare_ids = start..first + count as i64;
+    }
+
+    pub(super) fn keep(&mut self, rows: impl Iterator<Item = Box<Row>>, runs: ById<RunId, RunState>) {
         self.front.trim();
         if self.in_progress.len().max(self.runs.len()).max(self.keys.len()) > MOST_KEPT {
             (self.in_progress, self.runs, self.keys) = Default::default();
         }
         let held = |row: &Row| row.shelf == Some(Shelf::InProgress) && row.size <= SMALL_BYTES;
-        self.in_progress.extend(rows.filter(held).map(|row| (row.id, row)));
+        self.in_progress.extend(rows.filter(|row| held(row)).map(|row| (row.id, row)));
         self.runs.extend(runs);
     }
 

@@ -16,6 +16,7 @@ use std::sync::Arc;
 use muster_model::search::{Filters, Sort};
 use muster_model::{DateTime, Error, ItemId, QueueId, Result, RunId, VaultEntryId, limits};
 use sea_orm::ConnectionTrait;
+use strum::EnumCount;
 
 use super::save::Unsaved;
 use super::{COLUMNS, Ledger, Position, Row, Search, Shelf, load, read_rows};
@@ -27,7 +28,7 @@ use crate::vault::Keyring;
 use crate::write::Write;
 use callers::call_open_turn;
 pub use callers::{RunState, Wanted};
-use memory::Assumed;
+use memory::{Assumed, ById};
 pub use memory::{Clock, Memory};
 pub use proposal::Proposal;
 
@@ -48,12 +49,12 @@ pub struct Turn<'a> {
     /// None in a fresh turn.
     assumed: Option<Assumed>,
     /// None for an item that is known not to be in this queue.
-    rows: HashMap<ItemId, Option<Row>>,
-    runs: HashMap<RunId, RunState>,
+    rows: ById<ItemId, Option<Box<Row>>>,
+    runs: ById<RunId, RunState>,
     remembered: HashMap<String, Option<Remembered>>,
     unsaved: Unsaved,
     /// Shelves with changes that a search of the database would not yet see.
-    stale: HashSet<Shelf>,
+    stale: [bool; Shelf::COUNT],
     changed: bool,
 }
 
@@ -103,11 +104,11 @@ impl<'a> Turn<'a> {
             references: HashMap::new(),
             memory,
             assumed: None,
-            rows: HashMap::new(),
-            runs: HashMap::new(),
+            rows: ById::default(),
+            runs: ById::default(),
             remembered: HashMap::new(),
             unsaved: Unsaved::default(),
-            stale: HashSet::new(),
+            stale: Default::default(),
             changed: false,
         }
     }
@@ -186,7 +187,7 @@ impl<'a> Turn<'a> {
                     Some(Some(row)) => {
                         (row.data, row.output) = (found.data, row.output.take().or(found.output))
                     }
-                    _ => drop(self.rows.insert(found.id, Some(found))),
+                    _ => drop(self.rows.insert(found.id, Some(Box::new(found)))),
                 }
             }
         }
@@ -208,7 +209,7 @@ impl<'a> Turn<'a> {
     }
 
     pub fn get(&self, id: ItemId) -> Option<&Row> {
-        self.rows.get(&id)?.as_ref()
+        self.rows.get(&id)?.as_deref()
     }
 
     /// The first `limit` matches, as this turn has left them. Ask for no more than are shelved.
@@ -250,7 +251,7 @@ impl<'a> Turn<'a> {
     }
 
     async fn show_changes_to(&mut self, search: &Search) -> Result<()> {
-        if search.shelves.iter().any(|shelf| self.stale.contains(shelf)) {
+        if search.shelves.iter().any(|&shelf| self.stale[shelf as usize]) {
             self.flush().await?;
         }
         Ok(())

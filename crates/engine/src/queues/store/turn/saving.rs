@@ -83,9 +83,9 @@ impl Turn<'_> {
 
     async fn save(&mut self, closing: bool) -> Result<()> {
         let mut save = Save::new(self.queue.id, self.now);
-        self.unsaved.add_bodies_to(&mut save);
+        save.insert(&self.unsaved.bodies);
         self.add_changes_to(&mut save, &self.moved_rows(), closing);
-        self.stale.clear();
+        self.stale = Default::default();
         if !save.compound.is_empty() {
             save.compound.run(&mut *self.write.tx.connection().await?, "SELECT").await?;
         }
@@ -105,7 +105,7 @@ impl Turn<'_> {
             early.insert(Save::new(self.queue.id, self.now)).shelve(&newcomers, "true");
             rows = others;
         }
-        self.unsaved.add_bodies_to(early.as_mut().unwrap_or(&mut checked));
+        early.as_mut().unwrap_or(&mut checked).insert(&self.unsaved.bodies);
         self.add_changes_to(&mut checked, &rows, true);
         Some(Proposal { early: early.map(|save| save.compound), checked: checked.compound, check })
     }
