@@ -11,7 +11,7 @@ use axum::response::IntoResponse;
 use axum::routing::get;
 use muster_engine::Engine;
 use muster_engine::vitals::{QueueVitals, Vitals, WorkspaceVitals};
-use prometheus_client::encoding::text;
+use prometheus_client::encoding::{EncodeLabelSet, text};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -22,10 +22,17 @@ const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=u
 
 type Labels = Vec<(&'static str, String)>;
 
+#[derive(Clone, Debug, Hash, PartialEq, Eq, EncodeLabelSet)]
+struct Answered {
+    method: &'static str,
+    route: String,
+    status: u16,
+}
+
 /// This server's own requests.
 pub(crate) struct Traffic {
     in_flight: Gauge,
-    answered: Family<Labels, Histogram>,
+    answered: Family<Answered, Histogram>,
 }
 
 impl Default for Traffic {
@@ -53,11 +60,7 @@ impl Traffic {
         // A client can make up any number of methods, and each would be a new series.
         let known =
             ["GET", "POST", "PUT", "PATCH", "DELETE"].into_iter().find(|name| method == name);
-        let labels = vec![
-            ("method", known.unwrap_or("other").to_owned()),
-            ("route", route.to_owned()),
-            ("status", status.to_string()),
-        ];
+        let labels = Answered { method: known.unwrap_or("other"), route: route.to_owned(), status };
         self.answered.get_or_create(&labels).observe(took.as_secs_f64());
     }
 }

@@ -31,11 +31,11 @@ impl<K: Eq + Hash + Clone, V: Clone> Default for Leased<K, V> {
 
 impl<K: Eq + Hash + Clone, V: Clone> Leased<K, V> {
     /// An entry from an earlier `generation` does not count, however young. Once in an entry's
-    /// second half, `renew` is called, so that a steady caller never waits for a lookup.
+    /// last quarter, `renew` is called, so that a steady caller never waits for a lookup.
     pub fn get(&self, key: &K, generation: u64, renew: impl FnOnce()) -> Option<V> {
         let entry = self.0.get(key).filter(|entry| entry.generation == generation)?;
         let age = Some(entry.asked_at.elapsed()).filter(|&age| age < LEASE)?;
-        if age > LEASE / 2 && !entry.is_being_renewed.swap(true, Ordering::Relaxed) {
+        if age > LEASE * 3 / 4 && !entry.is_being_renewed.swap(true, Ordering::Relaxed) {
             renew();
         }
         Some(entry.value.clone())

@@ -23,6 +23,14 @@ pub(crate) struct Transaction {
     manner: Manner,
 }
 
+/// When Postgres plans its statements.
+#[derive(Clone, Copy)]
+pub(crate) enum Plans {
+    ForEachCall,
+    /// For frequent statements that each have just one index to choose.
+    Once,
+}
+
 /// How a statement is sent, if the transaction has not begun.
 #[derive(Clone, Copy, PartialEq)]
 enum Manner {
@@ -59,8 +67,14 @@ pub(crate) async fn wait_for(before: Option<Before>) -> Result<(), DbErr> {
 }
 
 impl Transaction {
-    pub async fn begin(pool: &PgPool) -> Result<Self, DbErr> {
-        Ok(Self::new(State::Begun(pool.begin().await.map_err(failed)?)))
+    pub async fn begin(pool: &PgPool, plans: Plans) -> Result<Self, DbErr> {
+        let begin = match plans {
+            Plans::ForEachCall => "BEGIN",
+            Plans::Once => {
+                "BEGIN; SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off"
+            }
+        };
+        Ok(Self::new(State::Begun(pool.begin_with(begin).await.map_err(failed)?)))
     }
 
     /// `idle` is a connection that its caller has in hand. Its statements wait for `before`.

@@ -14,7 +14,7 @@ use crate::database::Mutex;
 use crate::leased::LEASE;
 use crate::request_keys::RequestKey;
 use crate::tables::audit_entries;
-use crate::transaction::Transaction;
+use crate::transaction::{Plans, Transaction};
 use crate::{Caller, Engine};
 
 /// An open transaction. Dropping it changes nothing.
@@ -72,7 +72,16 @@ impl Audit {
 impl Engine {
     /// Begins the write that a caller asked for, unless its key shows that it is a resend.
     pub(crate) async fn write<T: DeserializeOwned>(&self, caller: &Caller) -> Result<Start<T>> {
-        let mut write = self.write_as(caller.workspace(), caller.actor().clone()).await?;
+        self.write_planned(caller, Plans::ForEachCall).await
+    }
+
+    pub(crate) async fn write_planned<T: DeserializeOwned>(
+        &self,
+        caller: &Caller,
+        plans: Plans,
+    ) -> Result<Start<T>> {
+        let tx = self.begin(plans).await?;
+        let mut write = Write::new(self, tx, caller.workspace(), caller.actor().clone());
         if let Some(request) = caller.request() {
             // A resend that overlaps its original waits here for the outcome.
             write.tx.execute_raw(Mutex::RequestKey.lock_text(&request.key)).await?;
@@ -90,8 +99,11 @@ impl Engine {
     }
 
     pub(crate) async fn write_as(&self, workspace: WorkspaceId, actor: Actor) -> Result<Write> {
-        let tx = Transaction::begin(self.db.get_postgres_connection_pool()).await?;
-        Ok(Write::new(self, tx, workspace, actor))
+        Ok(Write::new(self, self.begin(Plans::ForEachCall).await?, workspace, actor))
+    }
+
+    pub(crate) async fn begin(&self, plans: Plans) -> Result<Transaction> {
+        Ok(Transaction::begin(self.db.get_postgres_connection_pool(), plans).await?)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::Engine;
 use crate::database::{Mutex, one_row, sql};
 use crate::runs::{self, Outcome};
 use crate::tables::workspaces;
-use crate::transaction::Transaction;
+use crate::transaction::Plans;
 use crate::write::Audit;
 
 const HALT: &str = "
@@ -40,7 +40,7 @@ const MOVE_ON: &str = "
 impl Engine {
     /// Does nothing unless a backup was loaded. If it is interrupted, the next start does it again.
     pub(crate) async fn finish_restoring(&self) -> Result<()> {
-        let alone = Transaction::begin(self.db.get_postgres_connection_pool()).await?;
+        let alone = self.begin(Plans::ForEachCall).await?;
         alone.execute_unprepared("SET LOCAL idle_in_transaction_session_timeout = 0").await?;
         alone.execute_raw(Mutex::Migration.lock(0)).await?;
         let restored = one_row(&alone, sql("SELECT restored_from FROM installation", [])).await?;

@@ -9,7 +9,7 @@ use zip::ZipArchive;
 
 use super::{Error, MANIFEST, Manifest, connect, entry_of, tables};
 use crate::database::sql;
-use crate::transaction::Transaction;
+use crate::transaction::{Plans, Transaction};
 use crate::{MasterKey, migrations};
 
 /// Leaves the tables as they were in the backup's version. The next engine to start migrates them,
@@ -34,7 +34,7 @@ pub async fn load(
     if migrations::applied(&db).await? != manifest.migrations {
         return Err(Error::NotEmpty);
     }
-    let loading = Transaction::begin(db.get_postgres_connection_pool()).await?;
+    let loading = Transaction::begin(db.get_postgres_connection_pool(), Plans::ForEachCall).await?;
     let tables = tables(&loading).await?;
     // A table that the backup lacks is not Muster's, and fails the load below, which undoes this.
     loading.execute_unprepared(&format!("TRUNCATE {}", tables.join(", "))).await?;

@@ -13,12 +13,13 @@ use super::{Error, MANIFEST, Manifest, connect, entry_of, tables};
 use crate::connecting::VERSION;
 use crate::database::sql;
 use crate::migrations;
-use crate::transaction::Transaction;
+use crate::transaction::{Plans, Transaction};
 
 /// It blocks while it writes, so it is for a command and not for a server.
 pub async fn take(url: &SecretString, to: impl Write + Seek) -> Result<Manifest, Error> {
     let db = connect(url).await?;
-    let snapshot = Transaction::begin(db.get_postgres_connection_pool()).await?;
+    let snapshot =
+        Transaction::begin(db.get_postgres_connection_pool(), Plans::ForEachCall).await?;
     snapshot
         .execute_unprepared("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         .await?;

@@ -12,6 +12,7 @@ use super::release::remove;
 use super::state::State;
 use super::waiting::Place;
 use crate::database::{Mutex, one_row, sql};
+use crate::transaction::Plans;
 use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine};
 
@@ -48,7 +49,7 @@ impl Engine {
         may_wait: bool,
     ) -> Result<Option<Acquired>> {
         let (name, owner, actor) = (&request.name, request.owner.as_deref(), caller.actor());
-        let mut write = match self.write::<i64>(caller).await? {
+        let mut write = match self.write_planned::<i64>(caller, Plans::Once).await? {
             Start::Fresh(write) => write,
             Start::Resent(fence) => {
                 return Ok(Some(answer(
@@ -134,13 +135,14 @@ fn agreed_seats(request: &Acquire, state: &State) -> Result<i32> {
 /// Keeps the calling run from ending until the write has. Returns whether it was asked to stop.
 async fn hold_run(write: &Write, caller: &Caller) -> Result<bool> {
     let Some(run) = caller.run() else { return Ok(false) };
-    let alive = "SELECT stop_requested_at IS NOT NULL FROM runs WHERE id = $1 AND ended_at IS NULL FOR SHARE";
-    Ok(write
-        .tx
-        .query_one_raw(sql(alive, [run.into()]))
-        .await?
-        .ok_or_else(Error::run_ended)?
-        .try_get_by_index(0)?)
+    // With the test of its end in the WHERE, a plan might walk the index of all live runs.
+    let hold =
+        "SELECT ended_at IS NULL, stop_requested_at IS NOT NULL FROM runs WHERE id = $1 FOR SHARE";
+    let state = write.tx.query_one_raw(sql(hold, [run.into()])).await?;
+    match state.map(|state| state.try_get_many_by_index()).transpose()? {
+        Some((true, stopping)) => Ok(stopping),
+        _ => Err(Error::run_ended()),
+    }
 }
 
 async fn grant(

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::state::{State, owns};
 use crate::database::sql;
+use crate::transaction::Plans;
 use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine};
 
@@ -19,7 +20,7 @@ impl Engine {
         check::filled("name", name, limits::KEY_CHARS)?;
         let owner = check::optional("owner", request.owner, limits::KEY_CHARS)?;
         let reason = check::optional("reason", request.reason, limits::NOTE_CHARS)?;
-        let mut write = match self.write(caller).await? {
+        let mut write = match self.write_planned(caller, Plans::Once).await? {
             Start::Fresh(write) => write,
             Start::Resent(released) => return Ok(Released { released }),
         };

@@ -44,8 +44,9 @@ impl State {
         workspace: WorkspaceId,
         names: Vec<String>,
     ) -> Result<BTreeMap<String, Self>> {
+        // `+ 0` keeps a plan from walking all locks in order of id.
         let select = format!(
-            "SELECT * FROM {PRESENT} WHERE workspace_id = $1 AND name = ANY ($2) ORDER BY id"
+            "SELECT * FROM {PRESENT} WHERE workspace_id = $1 AND name = ANY ($2) ORDER BY id + 0"
         );
         let mut states = BTreeMap::<String, Self>::new();
         for row in db.query_all_raw(sql(select, [workspace.into(), names.into()])).await? {

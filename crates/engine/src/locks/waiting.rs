@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use muster_model::locks::Acquire;
 use muster_model::notices::Topic;
-use muster_model::{Code, Error, Result, RunId, WorkspaceId};
+use muster_model::{Code, DateTime, Error, Result, RunId, WorkspaceId};
 use sea_orm::ConnectionTrait;
 use serde_json::json;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
 use super::state::State;
-use crate::database::{self, one_row, sql};
+use crate::database::{one_row, sql};
+use crate::transaction::{Plans, Transaction};
 use crate::write::Write;
 use crate::{Caller, Changes, Engine};
 
@@ -133,6 +134,25 @@ impl Drop for Place {
     }
 }
 
+/// A place that has lapsed stays so, since others may have passed it. Returns the time, and those
+/// of their runs that were asked to stop.
+async fn renew_places(
+    tx: &Transaction,
+    sleepers: &HashMap<i64, Arc<Sleeper>>,
+) -> Result<(DateTime, HashSet<i64>)> {
+    let renew = format!(
+        "WITH renewed AS (
+            UPDATE lock_waiters SET alive_until = clock() + {PLACE_LEASE}
+            WHERE id = ANY ($1) AND alive_until BETWEEN clock() AND clock() + {PLACE_LEASE} - interval '1 second')
+         SELECT clock(), ARRAY(SELECT id FROM runs WHERE id = ANY ($2) AND stop_requested_at IS NOT NULL)"
+    );
+    let runs = Vec::from_iter(sleepers.values().filter_map(|sleeper| Some(sleeper.run?.0)));
+    let values = [Vec::from_iter(sleepers.keys().copied()).into(), runs.into()];
+    let row = one_row(tx, sql(renew, values)).await?;
+    let stopping: Vec<i64> = row.try_get_by_index(1)?;
+    Ok((row.try_get_by_index(0)?, stopping.into_iter().collect()))
+}
+
 impl Engine {
     /// Wakes this server's waiters that have reason to try again. Returns when to look next.
     pub async fn tend_lock_waiters(&self, changes: &Changes) -> Result<Option<Duration>> {
@@ -141,9 +161,8 @@ impl Engine {
             return Ok(None);
         }
         let mut rest = RENEW_EVERY;
-        let now = self.renew_places(sleepers.keys().copied().collect()).await?;
-        let stopping =
-            self.stopping_runs(sleepers.values().filter_map(|sleeper| sleeper.run)).await?;
+        let tx = self.begin(Plans::Once).await?;
+        let (now, stopping) = renew_places(&tx, &sleepers).await?;
         let mut asleep = HashSet::new();
         for workspace in sleepers.values().map(|sleeper| sleeper.workspace).collect::<HashSet<_>>()
         {
@@ -152,7 +171,7 @@ impl Engine {
                 .filter(|sleeper| sleeper.workspace == workspace)
                 .map(|sleeper| sleeper.name.clone());
             for state in
-                State::of_each(&self.db, workspace, Vec::from_iter(names.collect::<HashSet<_>>()))
+                State::of_each(&tx, workspace, Vec::from_iter(names.collect::<HashSet<_>>()))
                     .await?
                     .values()
             {
@@ -169,40 +188,17 @@ impl Engine {
                 rest = lapses.fold(rest, Duration::min);
             }
         }
+        tx.commit().await?;
         let rights_changed = changes.notices.iter().any(|notice| notice.topic == Topic::Access);
         for (place, sleeper) in &sleepers {
             if rights_changed
                 || !asleep.contains(place)
-                || sleeper.run.is_some_and(|run| stopping.contains(&run))
+                || sleeper.run.is_some_and(|run| stopping.contains(&run.0))
             {
                 sleeper.alarm.notify_one();
             }
         }
         Ok(Some(rest))
-    }
-
-    /// A place that has lapsed stays so, since others may have passed it. Returns the time.
-    async fn renew_places(&self, places: Vec<i64>) -> Result<muster_model::DateTime> {
-        let renew = format!(
-            "UPDATE lock_waiters SET alive_until = clock() + {PLACE_LEASE}
-             WHERE id = ANY ($1) AND alive_until BETWEEN clock() AND clock() + {PLACE_LEASE} - interval '1 second'"
-        );
-        self.db.execute_raw(sql(renew, [places.into()])).await?;
-        database::now(&self.db).await
-    }
-
-    async fn stopping_runs(&self, runs: impl Iterator<Item = RunId>) -> Result<HashSet<RunId>> {
-        let runs: Vec<_> = runs.map(|run| run.0).collect();
-        let select = sql(
-            "SELECT id FROM runs WHERE id = ANY ($1) AND stop_requested_at IS NOT NULL",
-            [runs.into()],
-        );
-        self.db
-            .query_all_raw(select)
-            .await?
-            .iter()
-            .map(|row| Ok(row.try_get_by_index(0)?))
-            .collect()
     }
 
     /// Deletes the holders and places that have lapsed.

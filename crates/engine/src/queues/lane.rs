@@ -12,13 +12,14 @@ use muster_model::{Code, Error, QueueId, Result, WorkspaceId};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep_until};
 
+use super::connections::Connections;
 use super::job::{Doubt, Job};
 use super::lanes::Message;
 use super::serve::{Draft, Served, serve};
 use super::store::{Memory, Proposal};
 use super::underway::{Ended, Underway};
 use crate::Engine;
-use crate::transaction::{Connection, Transaction};
+use crate::transaction::Transaction;
 use crate::write::Write;
 
 const IDLE: Duration = Duration::from_secs(60);
@@ -38,8 +39,7 @@ pub(super) struct Lane {
     /// What its last turn left.
     memory: Option<Memory>,
     underway: Underway,
-    /// Kept while it is busy, because giving one back to the pool costs a round trip.
-    connections: Vec<Connection>,
+    connections: Connections,
     wary_until: Instant,
 }
 
@@ -52,7 +52,7 @@ impl Lane {
             jobs: Vec::new(),
             memory: None,
             underway: Underway::default(),
-            connections: Vec::new(),
+            connections: Connections::new(engine),
             wary_until: Instant::now(),
         }
     }
@@ -73,8 +73,9 @@ impl Lane {
                 message = messages.recv(), if !self.underway.is_full() => message,
                 () = self.engine.stopping(), if !self.jobs.is_empty() => None,
                 () = sleep_until(busy_at + lull), if is_connected || has_rows => {
-                    if std::mem::take(&mut self.connections).is_empty() {
-                        self.memory.iter_mut().for_each(Memory::forget_rows);
+                    match is_connected {
+                        true => self.connections.give_back(),
+                        false => self.memory.iter_mut().for_each(Memory::forget_rows),
                     }
                     continue;
                 }
@@ -88,8 +89,8 @@ impl Lane {
             }
             // Before the rest are gathered, so that all that come while it waits share the turn.
             if matches!(first, Some(Message::Job(..))) && !is_connected {
-                let acquiring = self.engine.while_reachable(self.engine.shared.turns.acquire());
-                self.connections.extend(acquiring.await.ok().and_then(Result::ok));
+                // If it fails, so does the turn.
+                let _ = self.engine.while_reachable(self.connections.fill()).await;
             }
             let mut needs_turn = first.is_none();
             let mut weight = 0;
@@ -144,7 +145,7 @@ impl Lane {
     async fn note_end(&mut self, ended: Ended) -> bool {
         let mut jobs = match ended {
             Ok((clock, connection)) => {
-                self.keep(connection);
+                self.connections.keep(connection);
                 self.memory.iter_mut().for_each(|memory| memory.hear(clock));
                 return true;
             }
@@ -154,6 +155,7 @@ impl Lane {
             jobs.extend(later.err().unwrap_or_default());
         }
         self.jobs.splice(..0, jobs);
+        self.connections.give_back();
         (self.memory, self.wary_until) = (None, Instant::now() + WARINESS);
         false
     }
@@ -202,6 +204,7 @@ impl Lane {
                 self.underway.start((write, self.queue), proposal, jobs, drafts)
             }
             Err(error) => {
+                self.connections.give_back();
                 let place = (self.workspace, self.queue);
                 return Err((give_up_if_unsure(&self.engine, place, jobs, &error), error));
             }
@@ -230,15 +233,19 @@ impl Lane {
         jobs: &[Job],
     ) -> Result<(Vec<Draft>, Option<(Write, Proposal)>)> {
         let pool = &self.engine.shared.turns;
-        let tx = Transaction::deferred(pool, self.connections.pop(), self.underway.take_last());
+        let tx =
+            Transaction::deferred(pool, self.connections.take().await?, self.underway.take_last());
         let mut write = Write::new(&self.engine, tx, self.workspace, Actor::system("Muster"));
         write.serves_waiters();
         self.memory = None;
-        let (Served { drafts, cut_short }, turn) = serve(&mut write, self.queue, memory, jobs).await?;
+        let (Served { drafts, cut_short }, turn) =
+            serve(&mut write, self.queue, memory, jobs).await?;
         let (mut memory, proposal) = turn.hand_over(self.underway.len()).await?;
         match proposal {
             // The next turn would need the waiters, and could not give them back if this one failed.
-            Some(large) if large.is_large() && drafts.iter().all(|draft| draft.answer.is_some()) => {
+            Some(large)
+                if large.is_large() && drafts.iter().all(|draft| draft.answer.is_some()) =>
+            {
                 self.memory = Some(memory);
                 return Ok((drafts, Some((write, large))));
             }
@@ -248,20 +255,13 @@ impl Lane {
         let connection = write.tx.take_idle().await;
         write.commit(&()).await?;
         self.memory = Some(memory);
-        self.keep(connection);
+        // Only large turns have a use for several.
+        self.connections.give_back();
+        self.connections.keep(connection);
         if cut_short {
             self.engine.shared.lanes.nudge(self.queue);
         }
         Ok((drafts, None))
-    }
-
-    fn keep(&mut self, connection: Option<Connection>) {
-        let pool = &self.engine.shared.turns;
-        self.connections.extend(connection);
-        // Other lanes may be waiting for one.
-        if pool.num_idle() == 0 && pool.size() >= pool.options().get_max_connections() {
-            self.connections.clear();
-        }
     }
 }
 

@@ -8,6 +8,7 @@ use muster_model::{Code, Error, QueueId, Result, RunId, Wait};
 use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use super::connections::Line;
 use super::job::{Doubt, Job, Outcome, Request};
 use super::lane::Lane;
 use super::rules::add::Add;
@@ -18,7 +19,10 @@ use crate::{Caller, Engine};
 const BACKLOG_WEIGHT: usize = 256 << 20;
 
 #[derive(Default)]
-pub(crate) struct Lanes(Mutex<HashMap<QueueId, Inbox>>);
+pub(crate) struct Lanes {
+    inboxes: Mutex<HashMap<QueueId, Inbox>>,
+    pub(super) line: Line,
+}
 
 struct Inbox {
     messages: UnboundedSender<Message>,
@@ -35,7 +39,7 @@ pub(super) enum Message {
 
 impl Lanes {
     fn inboxes(&self) -> MutexGuard<'_, HashMap<QueueId, Inbox>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.inboxes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Makes the queue's lane take another turn.

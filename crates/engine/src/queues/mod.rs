@@ -7,6 +7,7 @@
 mod attention;
 mod bulk;
 mod charts;
+mod connections;
 mod directory;
 mod files;
 mod history;

@@ -68,7 +68,10 @@ impl Underway {
                 Err(error) => {
                     let jobs = give_up_if_unsure(&engine, (workspace, queue), jobs, &error);
                     // Its waiters heard nothing meanwhile.
-                    return Err(jobs.into_iter().map(|job| Job { doubt: Doubt::Rights, ..job }).collect());
+                    return Err(jobs
+                        .into_iter()
+                        .map(|job| Job { doubt: Doubt::Rights, ..job })
+                        .collect());
                 }
             };
             // It fails only if no turn has followed.

@@ -1,5 +1,9 @@
 //! What a caller is shown of an item.
 
+use std::sync::LazyLock;
+use std::thread::available_parallelism;
+
+use futures::future::try_join_all;
 use muster_model::items::{Item, LockKind};
 use muster_model::{Error, Json, Result, limits};
 
@@ -18,15 +22,21 @@ pub(super) fn show(row: &Row, queue: &str, caller: &Caller, keyring: &Keyring) -
     with_content(row, queue, may_see.then(|| open(row, keyring)).flatten())
 }
 
-/// The content of each. RSA takes a millisecond an item, so decryption leaves the runtime's threads.
+/// The content of each. RSA takes a millisecond an item, so decryption has threads of its own.
 pub(super) async fn open_all(rows: &[Row], keyring: &Keyring) -> Result<Vec<Content>> {
-    let open_all =
-        |rows: &[Row], keyring: &Keyring| rows.iter().map(|row| open(row, keyring)).collect();
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| available_parallelism().map_or(1, usize::from));
+    let open_all = |rows: &[Row], keyring: &Keyring| -> Vec<_> {
+        rows.iter().map(|row| open(row, keyring)).collect()
+    };
     if rows.iter().all(|row| row.key.is_none()) {
         return Ok(open_all(rows, keyring));
     }
-    let (rows, keyring) = (rows.to_vec(), keyring.clone());
-    tokio::task::spawn_blocking(move || open_all(&rows, &keyring)).await.map_err(Error::internal)
+    let shares = rows.chunks(rows.len().div_ceil(*CORES)).map(|rows| {
+        let (rows, keyring) = (rows.to_vec(), keyring.clone());
+        tokio::task::spawn_blocking(move || open_all(&rows, &keyring))
+    });
+    Ok(try_join_all(shares).await.map_err(Error::internal)?.into_iter().flatten().collect())
 }
 
 fn open(row: &Row, keyring: &Keyring) -> Content {

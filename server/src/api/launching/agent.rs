@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use axum::http::StatusCode;
 use axum::Extension;
+use axum::http::StatusCode;
 use muster_engine::Engine;
 use muster_engine::runs::Switchboard;
 use muster_model::agent::{Goodbye, Hello, Orders, Poll, Welcome};

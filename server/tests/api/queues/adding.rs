@@ -138,3 +138,65 @@ async fn a_bad_request_does_not_fail_those_it_is_merged_with() {
     }
     assert_eq!(scene.counts().await["new"], 39);
 }
+
+#[tokio::test]
+async fn many_items_at_once_are_stored_as_a_few_are() {
+    let scene = Scene::new().await;
+    let odd = [r#"a"b"#, r"c\", "NULL", "{d,e}", "f g", "é'$1"];
+    let item = |n: usize| {
+        json!({
+            "data": { "n": n }, "priority": n % 3, "tags": odd[n % 7..].to_vec(), "max_attempts": 1 + n % 2,
+            "reference": n.is_multiple_of(2).then(|| odd[n % 6]),
+            "deadline": n.is_multiple_of(5).then_some("2999-01-01T00:00:00Z"),
+            "not_before": n.is_multiple_of(11).then_some("2998-01-01T00:00:00Z"),
+        })
+    };
+    for items in [Vec::from_iter((0..420).map(item)), vec![item(0); 420]] {
+        let mut stored = Vec::new();
+        for batch in [420, 60] {
+            let from = in_ms(0);
+            for items in items.chunks(batch) {
+                scene.admin.post("/queues/q/items/bulk", json!({ "items": items })).await.ok();
+            }
+            let list = format!("/queues/q/items?sort=created_asc&limit=1000&created_from={from}");
+            let mut listed = scene.admin.get(&list).await.ok()["items"].as_array().unwrap().clone();
+            for item in &mut listed {
+                item.as_object_mut()
+                    .unwrap()
+                    .retain(|name, _| name != "id" && !name.ends_with("_at"));
+            }
+            stored.push(listed);
+        }
+        assert_eq!(stored[0].len(), 420);
+        assert_eq!(stored[0], stored[1]);
+    }
+    let tagged = (0..420).filter(|n| n % 7 <= 1 && n % 11 != 0).count();
+    assert_eq!(
+        claim(&scene.run, json!({ "tags": [odd[1]], "count": 1000 })).await.len(),
+        2 * tagged
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn queues_that_add_at_once_share_no_id() {
+    let scene = Scene::new().await;
+    let mut adders = tokio::task::JoinSet::new();
+    for queue in 0..12 {
+        let admin = scene.admin.clone();
+        adders.spawn(async move {
+            admin.post("/queues", json!({ "name": format!("q{queue}") })).await.created();
+            let mut added = Vec::new();
+            for count in 1..30 {
+                let bulk = json!({ "items": vec![json!({}); count] });
+                added.extend(ids(&admin
+                    .post(&format!("/queues/q{queue}/items/bulk"), bulk)
+                    .await
+                    .ok()));
+            }
+            assert!(added.is_sorted());
+            added
+        });
+    }
+    let added = std::collections::HashSet::<i64>::from_iter(adders.join_all().await.concat());
+    assert_eq!(added.len(), 12 * (1..30).sum::<usize>());
+}

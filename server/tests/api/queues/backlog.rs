@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use muster_model::DateTime;
+use muster_model::search::Sort;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
@@ -90,23 +92,73 @@ async fn an_item_that_a_flood_pushes_out_of_memory_does_not_come_back() {
 }
 
 #[tokio::test]
-async fn pages_by_priority_have_each_item_once_and_in_order() {
+async fn pages_in_every_order_have_each_item_once_and_in_place() {
     let scene = Scene::new().await;
-    let mut items = add_varied(&scene.admin, &mut StdRng::seed_from_u64(1), 200).await;
-    claim(&scene.run, json!({ "count": 20, "sort": "created_asc" })).await;
-    for (sort, sign) in [("priority_asc", 1), ("priority_desc", -1)] {
-        items.sort_by_key(|item| (sign * item.priority, item.id));
-        let (mut listed, mut cursor) = (Vec::new(), Some(String::new()));
-        while let Some(after) = cursor {
-            let page = scene
-                .admin
-                .get(&format!("/queues/q/items?sort={sort}&limit=7&cursor={after}"))
-                .await
-                .ok();
-            listed.extend(ids(&page));
-            cursor = page["next"].as_str().map(str::to_owned);
+    let mut dice = StdRng::seed_from_u64(1);
+    let mut added = Vec::new();
+    // Changed and unchanged items, usual and not, end up mixed in every order.
+    for _ in 0..4 {
+        added.extend(add_varied(&scene.admin, &mut dice, 40).await);
+        claim(&scene.run, json!({ "count": 4, "sort": "created_desc" })).await;
+        scene
+            .run
+            .post(
+                "/queues/q/collect",
+                json!({ "status": "new", "count": 4, "sort": "created_desc", "finish": true }),
+            )
+            .await
+            .ok();
+        for _ in 0..10 {
+            let path = format!("/items/{}", added[dice.random_range(0..added.len())].id);
+            scene.admin.patch(&path, json!({ "data": 1 })).await;
         }
-        assert_eq!(listed, Vec::from_iter(items.iter().map(|item| item.id)));
+    }
+    let mut items = Vec::new();
+    for waiting in added {
+        let item = scene.item(waiting.id).await;
+        let time = |name: &str| item[name].as_str().unwrap().parse::<DateTime>().unwrap();
+        items.push((waiting, [time("created_at"), time("updated_at")]));
+    }
+    let (from, to) = (items[30].1[0], items[130].1[0]);
+    for sort in [
+        Sort::Default,
+        Sort::PriorityAsc,
+        Sort::PriorityDesc,
+        Sort::CreatedAsc,
+        Sort::CreatedDesc,
+        Sort::UpdatedAsc,
+        Sort::UpdatedDesc,
+    ] {
+        items.sort_by_key(|(item, [_, updated])| match sort {
+            Sort::Default => (-item.priority, item.year.unwrap_or(9999).into(), item.id),
+            Sort::PriorityAsc => (item.priority, 0, item.id),
+            Sort::PriorityDesc => (-item.priority, 0, item.id),
+            Sort::CreatedAsc => (0, 0, item.id),
+            Sort::CreatedDesc => (0, 0, -item.id),
+            Sort::UpdatedAsc => (0, updated.timestamp_micros(), 0),
+            Sort::UpdatedDesc => (0, -updated.timestamp_micros(), 0),
+        });
+        for bounded in [None, Some((0, "created")), Some((1, "updated"))] {
+            let bounds = bounded.map(|(_, time)| format!("{time}_from={from:?}&{time}_to={to:?}"));
+            let (mut listed, mut cursor) = (Vec::new(), Some(String::new()));
+            while let Some(after) = cursor {
+                let query = format!(
+                    "sort={sort}&limit=7&cursor={after}&{}",
+                    bounds.as_deref().unwrap_or("")
+                );
+                let page = scene.admin.get(&format!("/queues/q/items?{query}")).await.ok();
+                listed.extend(ids(&page));
+                cursor = page["next"].as_str().map(str::to_owned);
+            }
+            let within = items.iter().filter(|(_, times)| {
+                bounded.is_none_or(|(time, _)| (from..=to).contains(&times[time]))
+            });
+            assert_eq!(
+                listed,
+                Vec::from_iter(within.map(|(item, _)| item.id)),
+                "{sort} {bounds:?}"
+            );
+        }
     }
 }
 

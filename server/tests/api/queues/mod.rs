@@ -11,6 +11,7 @@ mod lifecycle;
 mod limits;
 mod listing;
 mod model;
+mod overlapping;
 mod random;
 mod resending;
 mod revoking;

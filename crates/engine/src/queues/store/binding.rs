@@ -134,7 +134,8 @@ impl<T: Stored> Encode<'_, Postgres> for Records<'_, T> {
 
 impl<T: Stored> Encode<'_, Postgres> for Record<'_, T> {
     fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
-        let mut fields = Fields { row: self.0, encoder: PgRecordEncoder::new(buffer), refusal: None };
+        let mut fields =
+            Fields { row: self.0, encoder: PgRecordEncoder::new(buffer), refusal: None };
         T::columns(&mut fields);
         fields.encoder.finish();
         fields.refusal.map_or(Ok(IsNull::No), Err)

@@ -34,7 +34,11 @@ impl Compound {
     }
 
     /// Runs every part, and then `select`. Outside a transaction it returns only once committed.
-    pub async fn run(self, db: &mut PgConnection, select: &str) -> muster_model::Result<Vec<PgRow>> {
+    pub async fn run(
+        self,
+        db: &mut PgConnection,
+        select: &str,
+    ) -> muster_model::Result<Vec<PgRow>> {
         if let Some(refusal) = self.refusal {
             return Err(muster_model::Error::internal(refusal));
         }

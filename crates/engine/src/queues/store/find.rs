@@ -56,9 +56,8 @@ impl Search {
         let small = bindings.bind((limits::CALL_BYTES / limit.max(1)) as i32);
         let limit = format!("LIMIT {}", bindings.bind(limit as i64));
         let (key, descending) = order(sort);
-        let first = |key: &str| {
-            format!("ORDER BY {key} {} {limit}", if descending { "DESC" } else { "" })
-        };
+        let first =
+            |key: &str| format!("ORDER BY {key} {} {limit}", if descending { "DESC" } else { "" });
         let (from, key) = if self.takes_by_tags_alone() {
             let (queue, tags) = (bindings.bind(queue), bindings.bind(self.filters.tags.clone()));
             let tagged = "rank, deadline, created_at";
@@ -94,8 +93,12 @@ impl Search {
         let by_creation = created_from.or(created_to).is_some();
         let (rest, plain): (&[Part], _) = match sort {
             _ if by_creation => (&[Part::Usual, Part::Unusual], Part::Plain),
-            Sort::Default if updated_from.or(updated_to).is_none() => (&[Part::NotPlain], Part::PlainInOrder),
-            Sort::Default | Sort::UpdatedAsc | Sort::UpdatedDesc => (&[Part::NotPlain], Part::Plain),
+            Sort::Default if updated_from.or(updated_to).is_none() => {
+                (&[Part::NotPlain], Part::PlainInOrder)
+            }
+            Sort::Default | Sort::UpdatedAsc | Sort::UpdatedDesc => {
+                (&[Part::NotPlain], Part::Plain)
+            }
             _ => (&[Part::Usual, Part::Unusual], Part::Plain),
         };
         rest.iter().copied().chain(self.shelves.contains(&Shelf::Ready).then_some(plain))
@@ -108,7 +111,8 @@ impl Search {
             let filters = &mut search.filters;
             // A plain item's two times are one, and only that of its creation is in an index.
             filters.created_from = filters.created_from.max(filters.updated_from.take());
-            filters.created_to = filters.created_to.into_iter().chain(filters.updated_to.take()).min();
+            filters.created_to =
+                filters.created_to.into_iter().chain(filters.updated_to.take()).min();
             search.shelves = vec![Shelf::Ready];
         }
         format!("{} AND {}", search.from(queue, bindings), part.condition())

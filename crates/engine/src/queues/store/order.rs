@@ -64,7 +64,12 @@ pub(super) fn order(sort: Sort) -> (&'static str, bool) {
 }
 
 /// The condition that a row's `key` follows `after`.
-pub(super) fn following(after: Option<Position>, key: &str, sort: Sort, bindings: &mut Bindings) -> String {
+pub(super) fn following(
+    after: Option<Position>,
+    key: &str,
+    sort: Sort,
+    bindings: &mut Bindings,
+) -> String {
     let Some(after) = after else { return String::new() };
     let values = Vec::from_iter(after.values(sort).into_iter().map(|value| bindings.bind(value)));
     format!(" AND ({key}) {} ({})", if order(sort).1 { '<' } else { '>' }, values.join(", "))
@@ -92,7 +97,9 @@ impl Part {
             Self::PlainInOrder => "i.plain",
             Self::NotPlain => "NOT i.plain",
             Self::Usual => "NOT i.plain AND ~i.priority = ~2 AND i.deadline = '10000-01-01 00:00Z'",
-            Self::Unusual => "NOT i.plain AND (i.priority <> 2 OR i.deadline < '10000-01-01 00:00Z')",
+            Self::Unusual => {
+                "NOT i.plain AND (i.priority <> 2 OR i.deadline < '10000-01-01 00:00Z')"
+            }
         }
     }
 

@@ -180,7 +180,8 @@ impl Row {
     /// See the column of that name.
     pub(super) fn is_plain(&self) -> bool {
         self.shelf == Some(Shelf::Ready)
-            && (self.priority, self.deadline, self.updated_at) == (NORMAL_PRIORITY, None, self.created_at)
+            && (self.priority, self.deadline, self.updated_at)
+                == (NORMAL_PRIORITY, None, self.created_at)
     }
 
     /// When time alone will next change what can be done with it.

@@ -127,7 +127,9 @@ impl Unsaved {
             Vec::from_iter(matching.map(|(text, _)| text.as_str()))
         };
         let (queue, freed) = (save.queue, references(false));
-        save.insert(&Vec::from_iter(references(true).into_iter().map(|text| Reference(queue, text))));
+        save.insert(&Vec::from_iter(
+            references(true).into_iter().map(|text| Reference(queue, text)),
+        ));
         if !freed.is_empty() {
             let Save { compound, only_if, .. } = save;
             let (queue, freed) = (compound.bind(queue.0), compound.bind(freed));
@@ -174,10 +176,13 @@ impl Save {
         if rows.is_empty() {
             return;
         }
-        let has_tags = rows.iter().any(|it| it.0.shelf == Some(Shelf::Ready) && !it.0.tags.is_empty());
+        let has_tags =
+            rows.iter().any(|it| it.0.shelf == Some(Shelf::Ready) && !it.0.tags.is_empty());
         let returning = if has_tags { "RETURNING *" } else { "" };
         let select = select(&mut self.compound, rows);
-        let new = self.compound.push(format!("INSERT INTO {table} {select} WHERE {condition} {returning}"));
+        let new = self
+            .compound
+            .push(format!("INSERT INTO {table} {select} WHERE {condition} {returning}"));
         if has_tags {
             self.compound.push(format!(
                 "INSERT INTO ready_tags SELECT queue_id, deadline, created_at, id, ~priority, unnest(tags)

@@ -18,7 +18,10 @@ pub(super) struct Shelved<'a>(pub &'a Row, pub DateTime);
 impl Stored for Shelved<'_> {
     const TABLE: &'static str = "items";
 
-    fn columns<'r>(to: &mut impl Columns<'r, Self>) where Self: 'r {
+    fn columns<'r>(to: &mut impl Columns<'r, Self>)
+    where
+        Self: 'r,
+    {
         to.each(|it| it.0.id.0).add(|it| it.0.queue.0);
         to.each(|it| it.0.created_at).each(|it| it.0.updated_at);
         to.add(|it| it.0.deadline.unwrap_or(NEVER)).add(|it| it.0.priority);
@@ -45,7 +48,8 @@ impl Stored for Body {
     const TABLE: &'static str = "item_bodies";
 
     fn columns<'r>(to: &mut impl Columns<'r, Self>) {
-        let by = |it: &Self, run| ((it.added_by.0 == ActorKind::Run) == run).then_some(it.added_by.1);
+        let by =
+            |it: &Self, run| ((it.added_by.0 == ActorKind::Run) == run).then_some(it.added_by.1);
         to.each(|it| it.id.0).add(|it| it.queue.0);
         to.add(|it| by(it, true)).add(|it| by(it, false)).each(|it| &*it.data);
     }
@@ -65,7 +69,10 @@ pub(super) struct Reference<'a>(pub QueueId, pub &'a str);
 impl Stored for Reference<'_> {
     const TABLE: &'static str = "item_references";
 
-    fn columns<'r>(to: &mut impl Columns<'r, Self>) where Self: 'r {
+    fn columns<'r>(to: &mut impl Columns<'r, Self>)
+    where
+        Self: 'r,
+    {
         to.add(|it| it.0.0).each(|it| it.1);
     }
 }
@@ -75,7 +82,13 @@ pub(super) struct Key<'a>(pub &'a str, pub &'a Remembered, pub DateTime);
 impl Stored for Key<'_> {
     const TABLE: &'static str = "request_keys";
 
-    fn columns<'r>(to: &mut impl Columns<'r, Self>) where Self: 'r {
-        to.each(|it| it.0).each(|it| it.1.fingerprint).each(|it| it.1.answer.as_str()).add(|it| it.2);
+    fn columns<'r>(to: &mut impl Columns<'r, Self>)
+    where
+        Self: 'r,
+    {
+        to.each(|it| it.0)
+            .each(|it| it.1.fingerprint)
+            .each(|it| it.1.answer.as_str())
+            .add(|it| it.2);
     }
 }

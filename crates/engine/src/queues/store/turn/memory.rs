@@ -67,7 +67,11 @@ impl Memory {
         self.spare_ids = start..first + count as i64;
     }
 
-    pub(super) fn keep(&mut self, rows: impl Iterator<Item = Box<Row>>, runs: ById<RunId, RunState>) {
+    pub(super) fn keep(
+        &mut self,
+        rows: impl Iterator<Item = Box<Row>>,
+        runs: ById<RunId, RunState>,
+    ) {
         self.front.trim();
         if self.in_progress.len().max(self.runs.len()).max(self.keys.len()) > MOST_KEPT {
             (self.in_progress, self.runs, self.keys) = Default::default();

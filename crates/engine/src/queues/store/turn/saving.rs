@@ -46,7 +46,8 @@ impl Turn<'_> {
     pub async fn hand_over(mut self, underway: usize) -> Result<(Memory, Option<Proposal>)> {
         self.end();
         let is_simple = self.unsaved.fits_one_statement() && !self.write.is_audited();
-        let proposal = if is_simple && !self.write.tx.has_begun().await { self.propose() } else { None };
+        let proposal =
+            if is_simple && !self.write.tx.has_begun().await { self.propose() } else { None };
         match proposal {
             Some(_) => self.read_ahead(underway),
             None => self.save(true).await?,
