@@ -32,12 +32,12 @@ CREATE TABLE grants (
 CREATE INDEX ON grants (user_id);
 CREATE INDEX ON grants (robot_id);
 
--- The tables below change only during a turn, under the queue's lock. They have no foreign keys,
+-- The tables below change only in a turn, which commits under the queue's lock. They have no foreign keys,
 -- which would cost a lookup for each row and make every write share-lock the queue's row.
 
 CREATE SEQUENCE item_ids;
 
--- Returns the first of `count` consecutive ids. Nothing else may draw from the sequence.
+-- Returns the first of `count` consecutive ids. While servers run, only this draws from the sequence.
 CREATE FUNCTION new_item_ids(count integer) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
     first bigint;
@@ -108,8 +108,9 @@ CREATE TABLE items_processed PARTITION OF items FOR VALUES IN (4);
 CREATE TABLE items_failed PARTITION OF items FOR VALUES IN (5);
 CREATE TABLE items_abandoned PARTITION OF items FOR VALUES IN (6);
 
--- Only the primary key holds `id`, and each order has its own index. So a plan that was made when
--- a shelf was empty has no wrong index to choose. `~priority` reverses the order without overflow.
+-- Only the primary key holds `id`, and no two indexes give the same rows in the same order. So a plan
+-- that was made when a shelf was empty has no wrong index to choose.
+-- `~priority` reverses the order without overflow.
 DO $$
 DECLARE
     shelf text;

@@ -13,7 +13,7 @@ pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PATIENCE: Duration = Duration::from_secs(10);
 const OLDEST_POSTGRES: u32 = 15;
 
-/// Plans are made for each statement's own values, because one made for a common tag or an empty
+/// By default plans are made for each statement's own values, because one made for a common tag or an empty
 /// table is ruinous for a rare tag or a full one. The timeouts free the locks of a server that is
 /// frozen or cut off.
 const SESSION_SETTINGS: &str = "

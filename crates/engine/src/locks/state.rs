@@ -44,9 +44,11 @@ impl State {
         workspace: WorkspaceId,
         names: Vec<String>,
     ) -> Result<BTreeMap<String, Self>> {
-        // `+ 0` keeps a plan from walking all locks in order of id.
+        // In this form even a plan that was made for an empty table looks up each name.
         let select = format!(
-            "SELECT * FROM {PRESENT} WHERE workspace_id = $1 AND name = ANY ($2) ORDER BY id + 0"
+            "SELECT named.* FROM unnest($2) wanted,
+             LATERAL (SELECT * FROM {PRESENT} WHERE workspace_id = $1 AND name = wanted OFFSET 0) named
+             ORDER BY id"
         );
         let mut states = BTreeMap::<String, Self>::new();
         for row in db.query_all_raw(sql(select, [workspace.into(), names.into()])).await? {

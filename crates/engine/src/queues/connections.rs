@@ -73,4 +73,8 @@ impl Connections {
     pub fn give_back(&mut self) {
         self.idle.clear();
     }
+
+    pub fn give_back_all_but_one(&mut self) {
+        self.idle.truncate(1);
+    }
 }

@@ -25,7 +25,7 @@ use crate::write::Write;
 const IDLE: Duration = Duration::from_secs(60);
 /// After this long without a turn it gives back its connections, and after ten times as long its rows.
 const LULL: Duration = Duration::from_millis(50);
-/// For this long after another server's turn came between its own, its turns take the lock first.
+/// For this long after a turn that started from memory has failed, its turns take the lock first.
 const WARINESS: Duration = Duration::from_millis(100);
 /// Past this [`Job::weight`] no more jobs join a turn.
 const TURN_WEIGHT: usize = 8 << 20;
@@ -87,12 +87,11 @@ impl Lane {
             {
                 return;
             }
-            // Before the rest are gathered, so that all that come while it waits share the turn.
-            if matches!(first, Some(Message::Job(..))) && !is_connected {
-                // If it fails, so does the turn.
-                let _ = self.engine.while_reachable(self.connections.fill()).await;
-            }
             let mut needs_turn = first.is_none();
+            // Before the rest are gathered, so that all that come while it waits share the turn.
+            if matches!(first, Some(Message::Job(..))) || !self.underway.is_empty() {
+                needs_turn |= self.connect().await;
+            }
             let mut weight = 0;
             let mut next = first;
             while let Some(message) = next {
@@ -112,6 +111,21 @@ impl Lane {
                 self.jobs.drain(..).for_each(|job| job.answer(Err(stopping.clone())));
             }
         }
+    }
+
+    /// Waits for a connection, of which its own turns may hold the last. Returns whether one of
+    /// those failed, which calls for another.
+    async fn connect(&mut self) -> bool {
+        let mut has_failed = false;
+        while self.connections.is_empty() {
+            tokio::select! {
+                biased;
+                Some(ended) = self.underway.next() => has_failed |= !self.note_end(ended).await,
+                // If it fails, so does the turn.
+                _ = self.engine.while_reachable(self.connections.fill()) => break,
+            }
+        }
+        has_failed
     }
 
     /// Returns whether the message calls for a turn.
@@ -172,6 +186,8 @@ impl Lane {
         while let Some(ended) = self.underway.next().await {
             self.note_end(ended).await;
         }
+        // It may wait long for the lock.
+        self.connections.give_back_all_but_one();
         let jobs = std::mem::take(&mut self.jobs);
         let Err((jobs, error)) = self.try_turn(None, jobs).await else { return };
         if jobs.len() <= 1 {

@@ -10,7 +10,6 @@ use serde_json::Value;
 use super::directory::named_queue;
 use super::store::{Hidden, Position, Row, Search, Shelf, fill_content};
 use super::view;
-use crate::database::{Bindings, one_row};
 use crate::tables::queues;
 use crate::vault::Keyring;
 use crate::{Caller, Engine, paging};
@@ -64,13 +63,7 @@ impl Selection {
 
     pub async fn count(&self, engine: &Engine, caller: &Caller) -> Result<u64> {
         if self.text.is_none() {
-            let mut bindings = Bindings::default();
-            let count =
-                format!("SELECT count(*) FROM {}", self.search.from(self.queue.id, &mut bindings));
-            return Ok(one_row(&engine.db, bindings.statement(count))
-                .await?
-                .try_get_by_index::<i64>(0)?
-                .unsigned_abs());
+            return self.search.count(&engine.db, self.queue.id).await;
         }
         let (mut count, mut walk) = (0, self.walk());
         while let Some(batch) = walk.next(engine, &engine.db, caller).await? {

@@ -154,12 +154,11 @@ async fn many_items_at_once_are_stored_as_a_few_are() {
     for items in [Vec::from_iter((0..420).map(item)), vec![item(0); 420]] {
         let mut stored = Vec::new();
         for batch in [420, 60] {
-            let from = in_ms(0);
             for items in items.chunks(batch) {
                 scene.admin.post("/queues/q/items/bulk", json!({ "items": items })).await.ok();
             }
-            let list = format!("/queues/q/items?sort=created_asc&limit=1000&created_from={from}");
-            let mut listed = scene.admin.get(&list).await.ok()["items"].as_array().unwrap().clone();
+            let latest = scene.admin.get("/queues/q/items?sort=created_desc&limit=420").await.ok();
+            let mut listed = latest["items"].as_array().unwrap().clone();
             for item in &mut listed {
                 item.as_object_mut()
                     .unwrap()
@@ -167,7 +166,7 @@ async fn many_items_at_once_are_stored_as_a_few_are() {
             }
             stored.push(listed);
         }
-        assert_eq!(stored[0].len(), 420);
+        assert_eq!(stored[0][419]["reference"], odd[0]);
         assert_eq!(stored[0], stored[1]);
     }
     let tagged = (0..420).filter(|n| n % 7 <= 1 && n % 11 != 0).count();

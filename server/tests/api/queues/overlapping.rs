@@ -1,5 +1,7 @@
 //! Large turns, of which the next is written while the one before has not yet committed.
 
+use std::time::Duration;
+
 use sqlx::{Connection, PgConnection};
 
 use super::*;
@@ -21,23 +23,28 @@ fn large(first: &[Value]) -> Value {
     json!({ "items": Vec::from_iter(first.iter().cloned().chain(rest)), "mode": "each" })
 }
 
-async fn until_one(watcher: &mut PgConnection, condition: &str) {
-    let count = format!(
+/// Returns the connection that has the lock.
+async fn set_trap(scene: &Scene) -> PgConnection {
+    scene.server.database.execute(TRAP).await;
+    let mut gate = scene.server.database.connect().await;
+    sqlx::query("SELECT pg_advisory_lock(99)").execute(&mut gate).await.unwrap();
+    gate
+}
+
+async fn until_connections(scene: &Scene, wanted: i64, condition: &str) {
+    let select = format!(
         "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND {condition}"
     );
-    let watcher = tokio::sync::Mutex::new(watcher);
     let count = async || -> i64 {
-        let count = sqlx::query_scalar(sqlx::AssertSqlSafe(count.clone()));
-        count.fetch_one(&mut **watcher.lock().await).await.unwrap()
+        let count = sqlx::query_scalar(sqlx::AssertSqlSafe(select.clone()));
+        count.fetch_one(&mut scene.server.database.connect().await).await.unwrap()
     };
-    eventually(count, |&count| count == 1).await;
+    eventually(count, |&count| count == wanted).await;
 }
 
 /// Holds up an add of `first` until `next` has written its rows, and returns the two answers.
 async fn overlap(scene: &Scene, first: Value, (path, next): (&str, Value)) -> (Reply, Reply) {
-    scene.server.database.execute(TRAP).await;
-    let mut gate = scene.server.database.connect().await;
-    sqlx::query("SELECT pg_advisory_lock(99)").execute(&mut gate).await.unwrap();
+    let gate = set_trap(scene).await;
     // A run's first claim and result, and a lane's first turn, are saved in the slower way.
     let warm = scene.add(json!({})).await;
     claim(&scene.run, json!({})).await;
@@ -46,10 +53,14 @@ async fn overlap(scene: &Scene, first: Value, (path, next): (&str, Value)) -> (R
     let mut items = first;
     items["items"][0] = json!({ "data": "held" });
     let first = in_background(&scene.admin, "/queues/q/items/bulk", items);
-    until_one(&mut gate, "wait_event = 'advisory'").await;
+    until_connections(scene, 1, "wait_event = 'advisory'").await;
     let next = in_background(&scene.run, path, next);
-    until_one(&mut gate, "state = 'idle in transaction' AND query LIKE '%INSERT INTO items_%'")
-        .await;
+    until_connections(
+        scene,
+        1,
+        "state = 'idle in transaction' AND query LIKE '%INSERT INTO items_%'",
+    )
+    .await;
     let counts = scene.counts().await;
     assert_eq!((&counts["new"], &counts["in_progress"]), (&json!(0), &json!(0)));
     assert!(!next.is_finished());
@@ -103,7 +114,7 @@ async fn a_unique_reference_goes_to_the_first_of_two_adds() {
     let both = large(&[json!({}), json!({ "reference": "R" })]);
     let (first, next) = overlap(&scene, both.clone(), ("/queues/q/items/bulk", both)).await;
     assert_eq!(ids(&first.ok()).len(), LARGE);
-    assert_eq!(next.ok()["items"][1]["error"]["code"], "duplicate_reference");
+    assert_eq!(next.ok()["items"][1]["code"], "duplicate_reference");
     assert_eq!(scene.counts().await["new"], 2 * LARGE - 1);
 }
 
@@ -125,8 +136,7 @@ async fn batches_through_two_servers_hand_out_each_item_once_and_in_order() {
                 complete = held.iter().map(|id| json!({ "id": id, "attempt": 1 })).collect();
                 all.extend(held);
                 // Long enough for the other server to trust its memory again.
-                tokio::time::sleep(std::time::Duration::from_millis(if rests { 300 } else { 0 }))
-                    .await;
+                tokio::time::sleep(Duration::from_millis(if rests { 300 } else { 0 })).await;
             }
         });
     }
@@ -136,4 +146,27 @@ async fn batches_through_two_servers_hand_out_each_item_once_and_in_order() {
     handed_out.sort();
     assert_eq!(handed_out, added);
     assert_eq!(scene.counts().await["processed"], 20_000);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn lanes_whose_turns_hold_every_connection_go_on_when_those_end() {
+    let scene = Scene::new().await;
+    let gate = set_trap(&scene).await;
+    let paths = Vec::from_iter((0..8).map(|queue| format!("/queues/q{queue}/items/bulk")));
+    for (queue, path) in paths.iter().enumerate() {
+        scene.admin.post("/queues", json!({ "name": format!("q{queue}") })).await.created();
+        scene.admin.post(path, large(&[])).await.ok();
+    }
+    let add_to_each = |body: Value| {
+        Vec::from_iter(paths.iter().map(|path| in_background(&scene.admin, path, body.clone())))
+    };
+    let held = add_to_each(large(&[json!({ "data": "held" })]));
+    until_connections(&scene, 8, "wait_event = 'advisory'").await;
+    let behind = add_to_each(json!({ "items": [{}] }));
+    // Nothing shows that they have reached their lanes.
+    tokio::time::sleep(Duration::from_millis(20)).await;
+    gate.close().await.unwrap();
+    for add in held.into_iter().chain(behind) {
+        add.await.unwrap().ok();
+    }
 }

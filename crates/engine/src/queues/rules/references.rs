@@ -1,4 +1,4 @@
-//! Unique references. The queue's lock keeps two adds from both finding one free.
+//! Unique references.
 
 use muster_model::{Code, Error, QueueId, Result};
 use sea_orm::ConnectionTrait;

@@ -1,5 +1,5 @@
-//! Several writes as one statement, whose text does not depend on the number of rows, so that it
-//! takes one round trip and is planned once.
+//! Several writes as one statement, so that they take one round trip. Its text holds no values, so
+//! the same kind of turn finds it planned already.
 
 use sqlx::error::BoxDynError;
 use sqlx::postgres::{PgArguments, PgRow};

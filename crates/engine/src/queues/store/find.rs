@@ -10,7 +10,7 @@ use serde_json::json;
 use super::load::{COLUMNS, DATA, read_rows};
 use super::order::{Part, following, order};
 use super::{Position, Row, Shelf};
-use crate::database::Bindings;
+use crate::database::{Bindings, one_row};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Search {
@@ -87,6 +87,15 @@ impl Search {
         read_rows(db, bindings.statement(select)).await
     }
 
+    pub async fn count(&self, db: &impl ConnectionTrait, queue: QueueId) -> Result<u64> {
+        let mut bindings = Bindings::default();
+        let count =
+            |part| format!("(SELECT count(*) FROM {})", self.part(part, queue, &mut bindings));
+        let select = format!("SELECT {}", Vec::from_iter(self.parts().map(count)).join(" + "));
+        let count: i64 = one_row(db, bindings.statement(select)).await?.try_get_by_index(0)?;
+        Ok(count.unsigned_abs())
+    }
+
     /// Disjoint, and each with an index for the order and for the bounds on times.
     fn parts(&self) -> impl Iterator<Item = Part> {
         let Filters { sort, created_from, created_to, updated_from, updated_to, .. } = self.filters;
@@ -101,7 +110,8 @@ impl Search {
             }
             _ => (&[Part::Usual, Part::Unusual], Part::Plain),
         };
-        rest.iter().copied().chain(self.shelves.contains(&Shelf::Ready).then_some(plain))
+        let may_be_plain = self.shelves.contains(&Shelf::Ready) && self.filters.progress.is_none();
+        rest.iter().copied().chain(may_be_plain.then_some(plain))
     }
 
     /// Like [`Self::from`], for one of its parts.

@@ -1,4 +1,4 @@
-//! Writing all that a turn changed, in one statement.
+//! What a turn changed, as the parts of a statement.
 
 use std::collections::BTreeMap;
 

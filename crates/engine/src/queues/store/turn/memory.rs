@@ -30,7 +30,7 @@ pub(super) type ById<K, V> = foldhash::HashMap<K, V>;
 
 pub struct Memory {
     pub(super) queue: Arc<Settings>,
-    /// As it was last saved. While it is the queue's newest, no item has changed.
+    /// As the last turn wrote it. While it is the queue's newest, no item has changed.
     pub(super) ledger: Ledger,
     pub(super) clock: Clock,
     pub(super) front: Front,

@@ -1,7 +1,7 @@
 //! A turn: the rows that were loaded, and the changes to save, with no other turn in between.
 //!
 //! A fresh turn takes the queue's lock first. One that resumes from [`Memory`] takes it when it
-//! first needs its transaction, which is usually never: its one statement then does.
+//! first needs its transaction, which is usually never: its [`Proposal`] then does.
 
 mod callers;
 mod changes;
