@@ -32,3 +32,8 @@ pub async fn eventually<T: Debug>(
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
 }
+
+/// A number from the environment, for a longer or another run of a seeded test.
+pub fn setting(name: &str, usual: u64) -> u64 {
+    std::env::var(name).map_or(usual, |text| text.parse().unwrap())
+}

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use muster_testing::setting;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
@@ -26,10 +27,6 @@ use cluster::{Cluster, Fault};
 
 /// For everything to finish once the faults are over.
 const SETTLING: Duration = Duration::from_secs(180);
-
-fn setting(name: &str, usual: u64) -> u64 {
-    std::env::var(name).map_or(usual, |text| text.parse().unwrap())
-}
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_promises_hold_through_faults() {

@@ -1,15 +1,16 @@
 //! A request on its way through a queue's lane.
 
 use muster_model::items::Item;
+use muster_model::notices::{Notice, Topic};
 use muster_model::search::{Refused, Taken};
-use muster_model::{ItemId, Result, Wait};
+use muster_model::{Code, Error, ItemId, QueueId, Result, Wait, WorkspaceId};
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use super::rules::act::Act;
 use super::rules::add::Add;
 use super::rules::take::Take;
-use crate::Caller;
+use crate::{Caller, Engine};
 
 pub(super) enum Request {
     Add(Add),
@@ -92,4 +93,26 @@ impl Job {
             Request::Take(take) => (take.count() + take.complete.len()) * ITEM,
         }
     }
+}
+
+/// After a lost connection a failed turn may have committed, and only a resend can tell. Returns
+/// the jobs if it is sure not to have.
+pub(super) fn give_up_if_unsure(
+    engine: &Engine,
+    (workspace, queue): (WorkspaceId, QueueId),
+    jobs: Vec<Job>,
+    error: &Error,
+) -> Vec<Job> {
+    if error.code != Code::Unavailable {
+        return jobs;
+    }
+    for topic in [Topic::Queue(queue), Topic::Due] {
+        engine.shared.hub.publish_as(Notice { workspace, topic }, false);
+    }
+    fail(jobs, error);
+    Vec::new()
+}
+
+pub(super) fn fail(jobs: Vec<Job>, error: &Error) {
+    jobs.into_iter().for_each(|job| job.answer(Err(error.clone())));
 }

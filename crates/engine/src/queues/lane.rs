@@ -7,13 +7,12 @@
 use std::time::Duration;
 
 use muster_model::access::Actor;
-use muster_model::notices::{Notice, Topic};
 use muster_model::{Code, Error, QueueId, Result, WorkspaceId};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep_until};
 
 use super::connections::Connections;
-use super::job::{Doubt, Job};
+use super::job::{Doubt, Job, fail, give_up_if_unsure};
 use super::lanes::Message;
 use super::serve::{Draft, Served, serve};
 use super::store::{Memory, Proposal};
@@ -279,26 +278,4 @@ impl Lane {
         }
         Ok((drafts, None))
     }
-}
-
-/// After a lost connection a failed turn may have committed, and only a resend can tell. Returns
-/// the jobs if it is sure not to have.
-pub(super) fn give_up_if_unsure(
-    engine: &Engine,
-    (workspace, queue): (WorkspaceId, QueueId),
-    jobs: Vec<Job>,
-    error: &Error,
-) -> Vec<Job> {
-    if error.code != Code::Unavailable {
-        return jobs;
-    }
-    for topic in [Topic::Queue(queue), Topic::Due] {
-        engine.shared.hub.publish_as(Notice { workspace, topic }, false);
-    }
-    fail(jobs, error);
-    Vec::new()
-}
-
-fn fail(jobs: Vec<Job>, error: &Error) {
-    jobs.into_iter().for_each(|job| job.answer(Err(error.clone())));
 }

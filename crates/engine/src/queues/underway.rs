@@ -9,15 +9,14 @@ use muster_model::{QueueId, Result};
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
-use super::job::{Doubt, Job};
-use super::lane::give_up_if_unsure;
+use super::job::{Doubt, Job, give_up_if_unsure};
 use super::serve::Draft;
 use super::store::{Clock, Proposal};
 use crate::transaction::{Before, Connection};
 use crate::write::Write;
 
 /// With more, each would merge fewer requests, and they would only wait for each other's commits.
-const MOST: usize = 3;
+const MOST: usize = 4;
 
 /// The database's time and the turn's connection; or, if it failed, the jobs to serve again.
 pub(super) type Ended = Result<(Clock, Option<Connection>), Vec<Job>>;

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use muster_testing::setting;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -102,10 +103,6 @@ impl Mangler {
     fn query(&mut self, name: &str, right: &str) -> String {
         serde_html_form::to_string([(name, self.text(right))]).unwrap()
     }
-}
-
-fn setting(name: &str, usual: u64) -> u64 {
-    std::env::var(name).map_or(usual, |text| text.parse().unwrap())
 }
 
 #[tokio::test]

@@ -69,11 +69,18 @@ $$;
 -- Name: new_item_ids(integer); Type: FUNCTION; Schema: public; Owner: -
 --
 
-CREATE FUNCTION public.new_item_ids(count integer) RETURNS bigint[]
+CREATE FUNCTION public.new_item_ids(count integer) RETURNS bigint
     LANGUAGE plpgsql
     AS $$
+DECLARE
+    first bigint;
 BEGIN
-    RETURN ARRAY(SELECT nextval('item_ids') FROM generate_series(1, count));
+    PERFORM pg_advisory_xact_lock(8, 0);
+    first := setval('item_ids', nextval('item_ids') + count - 1) - count + 1;
+    -- Rolling this block back frees the lock at once, and leaves the sequence as it is.
+    RAISE SQLSTATE 'M0001';
+EXCEPTION WHEN SQLSTATE 'M0001' THEN
+    RETURN first;
 END $$;
 
 
@@ -104,7 +111,7 @@ WITH (vacuum_truncate='false');
 -- Name: open_turn(bigint, bigint[], text[], integer); Type: FUNCTION; Schema: public; Owner: -
 --
 
-CREATE FUNCTION public.open_turn(queue bigint, run_ids bigint[], keys text[], ids_wanted integer, OUT now timestamp with time zone, OUT queue_revision bigint, OUT ledger public.ledgers, OUT new_ids bigint[], OUT alive bigint[], OUT stopping bigint[], OUT took bigint[], OUT reported bigint[], OUT remembered json) RETURNS record
+CREATE FUNCTION public.open_turn(queue bigint, run_ids bigint[], keys text[], ids_wanted integer, OUT now timestamp with time zone, OUT queue_revision bigint, OUT ledger public.ledgers, OUT first_id bigint, OUT alive bigint[], OUT stopping bigint[], OUT took bigint[], OUT reported bigint[], OUT remembered json) RETURNS record
     LANGUAGE plpgsql
     AS $$
 #variable_conflict use_variable
@@ -119,7 +126,7 @@ BEGIN
     SELECT * INTO ledger FROM ledgers WHERE queue_id = queue ORDER BY at DESC LIMIT 1;
     SELECT revision INTO queue_revision FROM queues WHERE id = queue;
     IF ids_wanted > 0 THEN
-        new_ids := new_item_ids(ids_wanted);
+        first_id := new_item_ids(ids_wanted);
     END IF;
     IF cardinality(run_ids) > 0 THEN
         SELECT array_agg(r.id), array_agg(r.id) FILTER (WHERE r.stop_requested_at IS NOT NULL),
@@ -464,6 +471,7 @@ CREATE TABLE public.items (
     revision integer NOT NULL,
     size integer NOT NULL,
     shelf smallint NOT NULL,
+    plain boolean NOT NULL,
     since timestamp with time zone,
     run_id bigint,
     run_name text,
@@ -497,6 +505,7 @@ CREATE TABLE public.items_abandoned (
     revision integer NOT NULL,
     size integer NOT NULL,
     shelf smallint NOT NULL,
+    plain boolean NOT NULL,
     since timestamp with time zone,
     run_id bigint,
     run_name text,
@@ -530,6 +539,7 @@ CREATE TABLE public.items_failed (
     revision integer NOT NULL,
     size integer NOT NULL,
     shelf smallint NOT NULL,
+    plain boolean NOT NULL,
     since timestamp with time zone,
     run_id bigint,
     run_name text,
@@ -563,6 +573,7 @@ CREATE TABLE public.items_in_progress (
     revision integer NOT NULL,
     size integer NOT NULL,
     shelf smallint NOT NULL,
+    plain boolean NOT NULL,
     since timestamp with time zone,
     run_id bigint,
     run_name text,
@@ -597,6 +608,7 @@ CREATE TABLE public.items_locked (
     revision integer NOT NULL,
     size integer NOT NULL,
     shelf smallint NOT NULL,
+    plain boolean NOT NULL,
     since timestamp with time zone,
     run_id bigint,
     run_name text,
@@ -630,6 +642,7 @@ CREATE TABLE public.items_not_due (
     revision integer NOT NULL,
     size integer NOT NULL,
     shelf smallint NOT NULL,
+    plain boolean NOT NULL,
     since timestamp with time zone,
     run_id bigint,
     run_name text,
@@ -663,6 +676,7 @@ CREATE TABLE public.items_processed (
     revision integer NOT NULL,
     size integer NOT NULL,
     shelf smallint NOT NULL,
+    plain boolean NOT NULL,
     since timestamp with time zone,
     run_id bigint,
     run_name text,
@@ -696,6 +710,7 @@ CREATE TABLE public.items_ready (
     revision integer NOT NULL,
     size integer NOT NULL,
     shelf smallint NOT NULL,
+    plain boolean NOT NULL,
     since timestamp with time zone,
     run_id bigint,
     run_name text,
@@ -1394,52 +1409,52 @@ ALTER TABLE ONLY public.items ATTACH PARTITION public.items_ready FOR VALUES IN 
 -- Data for Name: accounts; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.accounts OVERRIDING SYSTEM VALUE VALUES (1, 1, 1, 'a', 'a', 'h', 1, false, '0', 'a', 2, false, false, true, false, '2027-01-02 08:11:37.289777+00');
+INSERT INTO public.accounts OVERRIDING SYSTEM VALUE VALUES (1, 1, 1, 'a', 'a', 'h', 1, false, '0', 'a', 2, false, false, true, false, '2027-01-02 12:01:19.614784+00');
 
 
 --
 -- Data for Name: alerts; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.alerts OVERRIDING SYSTEM VALUE VALUES (1, 1, 'run_failed', 'lost', 'run_failed lost', 'Run 1 of lost: It exited with code 1.', 1, '2027-01-02 08:11:35.747595+00', '2027-01-02 08:11:35.747595+00', '2027-01-02 08:11:37.747595+00');
-INSERT INTO public.alerts OVERRIDING SYSTEM VALUE VALUES (2, 1, 'run_failed', 'bot', 'run_failed bot', 'Run 3 of bot on a: It exited with code 3.', 1, '2027-01-02 08:11:37.298087+00', '2027-01-02 08:11:37.298087+00', '2027-01-02 08:11:39.298087+00');
+INSERT INTO public.alerts OVERRIDING SYSTEM VALUE VALUES (1, 1, 'run_failed', 'lost', 'run_failed lost', 'Run 1 of lost: It exited with code 1.', 1, '2027-01-02 12:01:18.364713+00', '2027-01-02 12:01:18.364713+00', '2027-01-02 12:01:20.364713+00');
+INSERT INTO public.alerts OVERRIDING SYSTEM VALUE VALUES (2, 1, 'run_failed', 'bot', 'run_failed bot', 'Run 3 of bot on a: It exited with code 3.', 1, '2027-01-02 12:01:19.623629+00', '2027-01-02 12:01:19.623629+00', '2027-01-02 12:01:21.623629+00');
 
 
 --
 -- Data for Name: audit_entries; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (1, 1, '2027-01-02 08:11:34.93103+00', '{"id": 0, "kind": "system", "name": "The server''s command line"}', 'user.added', 'admin', NULL, '{"id": 1, "login": "admin", "disabled": false, "revision": 1, "full_name": "admin", "created_at": "2027-01-02T08:11:34.924651Z", "server_admin": true}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (2, 1, '2027-01-02 08:11:34.931178+00', '{"id": 0, "kind": "system", "name": "The server''s command line"}', 'member.added', 'admin', NULL, '{"role": "admin"}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (3, 1, '2027-01-02 08:11:34.939869+00', '{"id": 0, "kind": "system", "name": "The server''s command line"}', 'token.created', 'admin', NULL, NULL, NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (4, 1, '2027-01-02 08:11:34.973337+00', '{"id": 1, "kind": "user", "name": "admin"}', 'queue.created', 'work', NULL, '{"name": "work", "paused": false, "schema": null, "allowed": null, "description": "", "on_lost_run": "abandon", "max_attempts": 1, "retention_ms": null, "encryption_key": null, "retry_delay_ms": 0, "unique_references": false}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (5, 1, '2027-01-02 08:11:34.978584+00', '{"id": 1, "kind": "user", "name": "admin"}', 'host_group.created', 'hosts', NULL, '{"id": 1, "name": "hosts", "grants": [], "granted": true, "accounts": 0, "revision": 1, "accounts_online": 0}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (6, 1, '2027-01-02 08:11:34.985489+00', '{"id": 1, "kind": "user", "name": "admin"}', 'robot.published', 'bot', NULL, '{"id": 1, "bytes": 163, "robot": "bot", "digest": "aa21dbbaa78d2f190b398ddeafa5cebfab84ea7c8659882c9585685509c509b6", "version": "1", "manifest": {"gui": false, "name": "bot", "compat": null, "inputs": {}, "command": ["true"], "secrets": [], "version": "1", "timeout_ms": null, "description": "", "stop_grace_ms": null}, "published_at": "2027-01-02T08:11:34.984220Z", "published_by": "admin"}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (7, 1, '2027-01-02 08:11:34.989069+00', '{"id": 1, "kind": "user", "name": "admin"}', 'agent_key.created', 'hosts', NULL, '{"name": null, "expires_at": null}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (8, 3, '2027-01-02 08:11:35.000443+00', '{"id": 0, "kind": "system", "name": "The server''s command line"}', 'user.added', 'stranger', NULL, '{"id": 2, "login": "stranger", "disabled": false, "revision": 1, "full_name": "stranger", "created_at": "2027-01-02T08:11:34.999403Z", "server_admin": false}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (9, 3, '2027-01-02 08:11:35.000455+00', '{"id": 0, "kind": "system", "name": "The server''s command line"}', 'member.added', 'stranger', NULL, '{"role": "admin"}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (10, 3, '2027-01-02 08:11:35.002882+00', '{"id": 0, "kind": "system", "name": "The server''s command line"}', 'token.created', 'stranger', NULL, NULL, NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (11, 1, '2027-01-02 08:11:35.034947+00', '{"id": 1, "kind": "user", "name": "admin"}', 'user.added', 'sample', NULL, '{"id": 3, "login": "sample", "disabled": false, "revision": 1, "full_name": "sample", "created_at": "2027-01-02T08:11:35.029537Z", "server_admin": false}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (12, 1, '2027-01-02 08:11:35.034964+00', '{"id": 1, "kind": "user", "name": "admin"}', 'member.added', 'sample', NULL, '{"role": "viewer"}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (13, 1, '2027-01-02 08:11:35.038542+00', '{"id": 1, "kind": "user", "name": "admin"}', 'service_account.created', 'feeder', NULL, '{"id": 4, "name": "feeder", "role": "operator", "disabled": false, "revision": 1}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (14, 1, '2027-01-02 08:11:35.247033+00', '{"id": 1, "kind": "user", "name": "admin"}', 'token.created', 'feed', NULL, '{"owner": "feeder", "expires_at": "2999-01-01T00:00:00Z"}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (15, 1, '2027-01-02 08:11:35.455326+00', '{"id": 1, "kind": "user", "name": "admin"}', 'webhook.created', 'https://alerts.example', NULL, '{"id": 1, "url": "https://alerts.example", "kinds": [], "enabled": false, "revision": 1}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (16, 1, '2027-01-02 08:11:35.461916+00', '{"id": 1, "kind": "user", "name": "admin"}', 'lock.acquired', 'portal', NULL, '{"fence": 1, "owner": "month end", "ttl_ms": null}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (17, 1, '2027-01-02 08:11:35.473764+00', '{"id": 1, "kind": "user", "name": "admin"}', 'queue.changed', 'work', '{"name": "work", "paused": false, "schema": null, "allowed": null, "description": "", "on_lost_run": "abandon", "max_attempts": 1, "retention_ms": null, "encryption_key": null, "retry_delay_ms": 0, "unique_references": false}', '{"name": "work", "paused": false, "schema": {"type": "object"}, "allowed": [{"kind": "robot", "name": "bot"}], "description": "", "on_lost_run": "abandon", "max_attempts": 2, "retention_ms": null, "encryption_key": null, "retry_delay_ms": 1000, "unique_references": true}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (18, 1, '2027-01-02 08:11:35.767164+00', '{"id": 1, "kind": "user", "name": "admin"}', 'item.locked', 'Item 5 of work', '{"tags": ["eu"], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 1, "read_lock": null, "reference": "005", "not_before": null, "write_lock": null, "max_attempts": 2}', '{"tags": ["eu"], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 1, "read_lock": null, "reference": "005", "not_before": null, "write_lock": {"owner": {"id": 1, "kind": "user", "name": "admin"}, "since": "2027-01-02T08:11:35.761657Z", "until": null}, "max_attempts": 2}', 'disputed');
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (19, 1, '2027-01-02 08:11:35.770699+00', '{"id": 1, "kind": "user", "name": "admin"}', 'vault_entry.created', 'aes', NULL, '{"id": 1, "kind": "aes", "name": "aes", "grants": [{"kind": "user", "name": "admin"}], "revision": 1, "updated_at": "2027-01-02T08:11:35.769257Z"}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (20, 1, '2027-01-02 08:11:35.978052+00', '{"id": 1, "kind": "user", "name": "admin"}', 'queue.created', 'aes', NULL, '{"name": "aes", "paused": false, "schema": null, "allowed": null, "description": "", "on_lost_run": "abandon", "max_attempts": 1, "retention_ms": null, "encryption_key": "aes", "retry_delay_ms": 0, "unique_references": false}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (21, 1, '2027-01-02 08:11:35.988085+00', '{"id": 1, "kind": "user", "name": "admin"}', 'item.file_changed', 'Item 8 of aes', '{"tags": [], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 1, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', '{"tags": [], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 2, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (22, 1, '2027-01-02 08:11:35.991461+00', '{"id": 1, "kind": "user", "name": "admin"}', 'item.reported', 'Item 8 of aes', '{"tags": [], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 2, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', '{"tags": [], "status": "processed", "deadline": null, "priority": 2, "progress": null, "revision": 3, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (23, 1, '2027-01-02 08:11:36.603257+00', '{"id": 1, "kind": "user", "name": "admin"}', 'vault_entry.created', 'rsa', NULL, '{"id": 2, "kind": "rsa", "name": "rsa", "grants": [{"kind": "user", "name": "admin"}], "revision": 1, "updated_at": "2027-01-02T08:11:36.601045Z"}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (24, 1, '2027-01-02 08:11:36.812382+00', '{"id": 1, "kind": "user", "name": "admin"}', 'queue.created', 'rsa', NULL, '{"name": "rsa", "paused": false, "schema": null, "allowed": null, "description": "", "on_lost_run": "abandon", "max_attempts": 1, "retention_ms": null, "encryption_key": "rsa", "retry_delay_ms": 0, "unique_references": false}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (28, 1, '2027-01-02 08:11:37.052173+00', '{"id": 1, "kind": "user", "name": "admin"}', 'vault_entry.created', 'login', NULL, '{"id": 4, "kind": "login", "name": "login", "grants": [{"kind": "user", "name": "admin"}], "revision": 1, "updated_at": "2027-01-02T08:11:37.050603Z"}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (25, 1, '2027-01-02 08:11:36.827693+00', '{"id": 1, "kind": "user", "name": "admin"}', 'item.file_changed', 'Item 9 of rsa', '{"tags": [], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 1, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', '{"tags": [], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 2, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (26, 1, '2027-01-02 08:11:36.832863+00', '{"id": 1, "kind": "user", "name": "admin"}', 'item.reported', 'Item 9 of rsa', '{"tags": [], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 2, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', '{"tags": [], "status": "processed", "deadline": null, "priority": 2, "progress": null, "revision": 3, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (27, 1, '2027-01-02 08:11:36.845435+00', '{"id": 1, "kind": "user", "name": "admin"}', 'vault_entry.created', 'text', NULL, '{"id": 3, "kind": "text", "name": "text", "grants": [{"kind": "user", "name": "admin"}], "revision": 1, "updated_at": "2027-01-02T08:11:36.842809Z"}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (29, 1, '2027-01-02 08:11:37.259551+00', '{"id": 1, "kind": "user", "name": "admin"}', 'condition.created', 'rule', NULL, '{"name": "rule", "tags": ["eu"], "queue": "work", "robot": "bot", "inputs": {}, "enabled": true, "version": null, "item_type": "all", "log_level": "business", "host_group": "hosts", "first_launch": 100, "max_instances": 1, "longest_wait_ms": null, "additional_launch": 0}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (30, 1, '2027-01-02 08:11:37.270336+00', '{"id": 1, "kind": "user", "name": "admin"}', 'schedule.created', 'leap', NULL, '{"cron": "0 6 29 2 *", "name": "leap", "queue": null, "robot": "bot", "inputs": {}, "enabled": true, "version": null, "log_level": "business", "on_missed": "run_once", "time_zone": "Europe/Berlin", "host_group": "hosts", "on_overlap": "skip"}', NULL);
-INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (31, 1, '2027-01-02 08:11:37.286078+00', '{"id": 1, "kind": "user", "name": "admin"}', 'run.started', 'run 3 (bot)', NULL, '{"queue": null, "robot": "bot", "inputs": {}, "version": null, "log_level": "business", "host_group": "hosts"}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (1, 1, '2027-01-02 12:01:17.591905+00', '{"id": 0, "kind": "system", "name": "The server''s command line"}', 'user.added', 'admin', NULL, '{"id": 1, "login": "admin", "disabled": false, "revision": 1, "full_name": "admin", "created_at": "2027-01-02T12:01:17.586222Z", "server_admin": true}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (2, 1, '2027-01-02 12:01:17.592067+00', '{"id": 0, "kind": "system", "name": "The server''s command line"}', 'member.added', 'admin', NULL, '{"role": "admin"}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (3, 1, '2027-01-02 12:01:17.60244+00', '{"id": 0, "kind": "system", "name": "The server''s command line"}', 'token.created', 'admin', NULL, NULL, NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (4, 1, '2027-01-02 12:01:17.615254+00', '{"id": 1, "kind": "user", "name": "admin"}', 'queue.created', 'work', NULL, '{"name": "work", "paused": false, "schema": null, "allowed": null, "description": "", "on_lost_run": "abandon", "max_attempts": 1, "retention_ms": null, "encryption_key": null, "retry_delay_ms": 0, "unique_references": false}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (5, 1, '2027-01-02 12:01:17.619538+00', '{"id": 1, "kind": "user", "name": "admin"}', 'host_group.created', 'hosts', NULL, '{"id": 1, "name": "hosts", "grants": [], "granted": true, "accounts": 0, "revision": 1, "accounts_online": 0}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (6, 1, '2027-01-02 12:01:17.625242+00', '{"id": 1, "kind": "user", "name": "admin"}', 'robot.published', 'bot', NULL, '{"id": 1, "bytes": 163, "robot": "bot", "digest": "aa21dbbaa78d2f190b398ddeafa5cebfab84ea7c8659882c9585685509c509b6", "version": "1", "manifest": {"gui": false, "name": "bot", "compat": null, "inputs": {}, "command": ["true"], "secrets": [], "version": "1", "timeout_ms": null, "description": "", "stop_grace_ms": null}, "published_at": "2027-01-02T12:01:17.624135Z", "published_by": "admin"}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (7, 1, '2027-01-02 12:01:17.628165+00', '{"id": 1, "kind": "user", "name": "admin"}', 'agent_key.created', 'hosts', NULL, '{"name": null, "expires_at": null}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (8, 3, '2027-01-02 12:01:17.637763+00', '{"id": 0, "kind": "system", "name": "The server''s command line"}', 'user.added', 'stranger', NULL, '{"id": 2, "login": "stranger", "disabled": false, "revision": 1, "full_name": "stranger", "created_at": "2027-01-02T12:01:17.637056Z", "server_admin": false}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (9, 3, '2027-01-02 12:01:17.637772+00', '{"id": 0, "kind": "system", "name": "The server''s command line"}', 'member.added', 'stranger', NULL, '{"role": "admin"}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (10, 3, '2027-01-02 12:01:17.640413+00', '{"id": 0, "kind": "system", "name": "The server''s command line"}', 'token.created', 'stranger', NULL, NULL, NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (11, 1, '2027-01-02 12:01:17.666407+00', '{"id": 1, "kind": "user", "name": "admin"}', 'user.added', 'sample', NULL, '{"id": 3, "login": "sample", "disabled": false, "revision": 1, "full_name": "sample", "created_at": "2027-01-02T12:01:17.665136Z", "server_admin": false}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (12, 1, '2027-01-02 12:01:17.666419+00', '{"id": 1, "kind": "user", "name": "admin"}', 'member.added', 'sample', NULL, '{"role": "viewer"}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (13, 1, '2027-01-02 12:01:17.67016+00', '{"id": 1, "kind": "user", "name": "admin"}', 'service_account.created', 'feeder', NULL, '{"id": 4, "name": "feeder", "role": "operator", "disabled": false, "revision": 1}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (14, 1, '2027-01-02 12:01:17.880984+00', '{"id": 1, "kind": "user", "name": "admin"}', 'token.created', 'feed', NULL, '{"owner": "feeder", "expires_at": "2999-01-01T00:00:00Z"}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (15, 1, '2027-01-02 12:01:18.086704+00', '{"id": 1, "kind": "user", "name": "admin"}', 'webhook.created', 'https://alerts.example', NULL, '{"id": 1, "url": "https://alerts.example", "kinds": [], "enabled": false, "revision": 1}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (16, 1, '2027-01-02 12:01:18.092045+00', '{"id": 1, "kind": "user", "name": "admin"}', 'lock.acquired', 'portal', NULL, '{"fence": 1, "owner": "month end", "ttl_ms": null}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (17, 1, '2027-01-02 12:01:18.106608+00', '{"id": 1, "kind": "user", "name": "admin"}', 'queue.changed', 'work', '{"name": "work", "paused": false, "schema": null, "allowed": null, "description": "", "on_lost_run": "abandon", "max_attempts": 1, "retention_ms": null, "encryption_key": null, "retry_delay_ms": 0, "unique_references": false}', '{"name": "work", "paused": false, "schema": {"type": "object"}, "allowed": [{"kind": "robot", "name": "bot"}], "description": "", "on_lost_run": "abandon", "max_attempts": 2, "retention_ms": null, "encryption_key": null, "retry_delay_ms": 1000, "unique_references": true}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (18, 1, '2027-01-02 12:01:18.380041+00', '{"id": 1, "kind": "user", "name": "admin"}', 'item.locked', 'Item 5 of work', '{"tags": ["eu"], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 1, "read_lock": null, "reference": "005", "not_before": null, "write_lock": null, "max_attempts": 2}', '{"tags": ["eu"], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 1, "read_lock": null, "reference": "005", "not_before": null, "write_lock": {"owner": {"id": 1, "kind": "user", "name": "admin"}, "since": "2027-01-02T12:01:18.376284Z", "until": null}, "max_attempts": 2}', 'disputed');
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (19, 1, '2027-01-02 12:01:18.384329+00', '{"id": 1, "kind": "user", "name": "admin"}', 'vault_entry.created', 'aes', NULL, '{"id": 1, "kind": "aes", "name": "aes", "grants": [{"kind": "user", "name": "admin"}], "revision": 1, "updated_at": "2027-01-02T12:01:18.382461Z"}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (20, 1, '2027-01-02 12:01:18.594261+00', '{"id": 1, "kind": "user", "name": "admin"}', 'queue.created', 'aes', NULL, '{"name": "aes", "paused": false, "schema": null, "allowed": null, "description": "", "on_lost_run": "abandon", "max_attempts": 1, "retention_ms": null, "encryption_key": "aes", "retry_delay_ms": 0, "unique_references": false}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (21, 1, '2027-01-02 12:01:18.602076+00', '{"id": 1, "kind": "user", "name": "admin"}', 'item.file_changed', 'Item 8 of aes', '{"tags": [], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 1, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', '{"tags": [], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 2, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (22, 1, '2027-01-02 12:01:18.605196+00', '{"id": 1, "kind": "user", "name": "admin"}', 'item.reported', 'Item 8 of aes', '{"tags": [], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 2, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', '{"tags": [], "status": "processed", "deadline": null, "priority": 2, "progress": null, "revision": 3, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (23, 1, '2027-01-02 12:01:18.938443+00', '{"id": 1, "kind": "user", "name": "admin"}', 'vault_entry.created', 'rsa', NULL, '{"id": 2, "kind": "rsa", "name": "rsa", "grants": [{"kind": "user", "name": "admin"}], "revision": 1, "updated_at": "2027-01-02T12:01:18.936084Z"}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (24, 1, '2027-01-02 12:01:19.148232+00', '{"id": 1, "kind": "user", "name": "admin"}', 'queue.created', 'rsa', NULL, '{"name": "rsa", "paused": false, "schema": null, "allowed": null, "description": "", "on_lost_run": "abandon", "max_attempts": 1, "retention_ms": null, "encryption_key": "rsa", "retry_delay_ms": 0, "unique_references": false}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (27, 1, '2027-01-02 12:01:19.167827+00', '{"id": 1, "kind": "user", "name": "admin"}', 'vault_entry.created', 'text', NULL, '{"id": 3, "kind": "text", "name": "text", "grants": [{"kind": "user", "name": "admin"}], "revision": 1, "updated_at": "2027-01-02T12:01:19.165973Z"}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (25, 1, '2027-01-02 12:01:19.15934+00', '{"id": 1, "kind": "user", "name": "admin"}', 'item.file_changed', 'Item 9 of rsa', '{"tags": [], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 1, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', '{"tags": [], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 2, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (26, 1, '2027-01-02 12:01:19.16415+00', '{"id": 1, "kind": "user", "name": "admin"}', 'item.reported', 'Item 9 of rsa', '{"tags": [], "status": "new", "deadline": null, "priority": 2, "progress": null, "revision": 2, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', '{"tags": [], "status": "processed", "deadline": null, "priority": 2, "progress": null, "revision": 3, "read_lock": null, "reference": null, "not_before": null, "write_lock": null, "max_attempts": 1}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (28, 1, '2027-01-02 12:01:19.375077+00', '{"id": 1, "kind": "user", "name": "admin"}', 'vault_entry.created', 'login', NULL, '{"id": 4, "kind": "login", "name": "login", "grants": [{"kind": "user", "name": "admin"}], "revision": 1, "updated_at": "2027-01-02T12:01:19.373107Z"}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (29, 1, '2027-01-02 12:01:19.583508+00', '{"id": 1, "kind": "user", "name": "admin"}', 'condition.created', 'rule', NULL, '{"name": "rule", "tags": ["eu"], "queue": "work", "robot": "bot", "inputs": {}, "enabled": true, "version": null, "item_type": "all", "log_level": "business", "host_group": "hosts", "first_launch": 100, "max_instances": 1, "longest_wait_ms": null, "additional_launch": 0}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (30, 1, '2027-01-02 12:01:19.596272+00', '{"id": 1, "kind": "user", "name": "admin"}', 'schedule.created', 'leap', NULL, '{"cron": "0 6 29 2 *", "name": "leap", "queue": null, "robot": "bot", "inputs": {}, "enabled": true, "version": null, "log_level": "business", "on_missed": "run_once", "time_zone": "Europe/Berlin", "host_group": "hosts", "on_overlap": "skip"}', NULL);
+INSERT INTO public.audit_entries OVERRIDING SYSTEM VALUE VALUES (31, 1, '2027-01-02 12:01:19.611707+00', '{"id": 1, "kind": "user", "name": "admin"}', 'run.started', 'run 3 (bot)', NULL, '{"queue": null, "robot": "bot", "inputs": {}, "version": null, "log_level": "business", "host_group": "hosts"}', NULL);
 
 
 --
@@ -1496,33 +1511,33 @@ INSERT INTO public.item_bodies VALUES (4, 1, NULL, 1, '{"n":4,"text":"Müller\t\
 INSERT INTO public.item_bodies VALUES (5, 1, NULL, 1, '{"n":5,"text":"Müller\t\\N\n"}');
 INSERT INTO public.item_bodies VALUES (6, 1, NULL, 1, '{"n":6,"text":"Müller\t\\N\n"}');
 INSERT INTO public.item_bodies VALUES (7, 1, NULL, 1, '{"n":7,"text":"Müller\t\\N\n"}');
-INSERT INTO public.item_bodies VALUES (8, 2, NULL, 1, 'eyJhbGciOiJkaXIiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoiMSJ9..TaSMokUktK4mnD9Y.gQYALu1_4veXQcZkSUY4pZA.pwfcPiNndKG5eCsEqavyYg');
-INSERT INTO public.item_bodies VALUES (9, 3, NULL, 1, 'eyJhbGciOiJSU0EtT0FFUC0yNTYiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoiMiJ9.h84Xqpsqb5hrrcAUU4cFhQB61TxOsLitlsV2ESC7zEMtDBegZf26QGSnLjoO077uRr6KKwZgjPOLlQX9qOue9efmGbn3ruuD4OihHfLsYepJBQGzceM4Jh0go9mhCwwkUWmx2DN66oja01GP18-Uc39cZEI-5ChZkn93CRLROLJpuj1bODKUiuIMgX6OWPXF4X7wFA8XPWLCaVZU8oF7qMpoCEzGAWhzONwhDIRyRhsYfGMXgt7uryUfw3pK_iRN1rjBeEazk5jWLjFlOLnwO7FWB7995vI6XlpKX6kUuMIKai6g-5ZekHP9n_7Rb4HM8EXZRWvzbbJrBM9oYP_fNVScotNW4vwmip_uzVsYfn0rIZXVacbc5Oy6HY-SVcoP6wsGHjhwvWRFloK3AJes7RS1xZ-Q-gu45sVDIRkFaY63LgWI_GQqKD-L9AzN8ipuVrZEJGC-PHxGIBSaj9H0dVO3woDohK586qQIvGiePSeMSufvt7XGL4aN6lqVilxT.tKheRhZdcGK6f0CF.L-hxlIH8yqZXhqalganWIx4.hfvzFgyZpU7W3HNrMgIHxw');
+INSERT INTO public.item_bodies VALUES (8, 2, NULL, 1, 'eyJhbGciOiJkaXIiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoiMSJ9..9b_equpzh9SYpY9J.HWMhXmgTGSftcGPzGJSfQCo.oTDNyr0Zo_msRchtymmhxg');
+INSERT INTO public.item_bodies VALUES (9, 3, NULL, 1, 'eyJhbGciOiJSU0EtT0FFUC0yNTYiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoiMiJ9.oQwX1nL-s5skbNgPEaiDzCN6bNf0-x_7wo3AdAxPcIcC1E4pI43Sg9HgppHyEqH8xEeBiDxsJ3q0oWDvykvy_q5lk8QpSmxWAOUKkdzsfmMQky62H3y11x_7xldwH8rp0IzH7wuX7BHSTQv9v1DU0cPpObbX5oc7lMfsrcn20AkF5WEdv-l3rCELWq37JClnp9VEmDDZ24BO-OTbtpW6f4gEEJjuzMeo5wewmquFOAS9O_mddVgV4jBCRdQmyqpTygvw_2aQldQPQQN1s6oBV6iquZZxVp5Nc_3LftSrXohZtz-g1nvA3gSBtkAiZE4Q_axgAG-KRYOexqjw-65mulTP6toC3L_oE99j9bCDmO0ahZ7X07wSdTGz7Y6B1ESySxJQrpcVi6UnQ2o6nxzxZ5pQTJuWe7wW8Nlih5lDcf0HnqxIv2vQdA-VDUrGQBEVaLfDxe07iTqmLua5DbXAOfq1PKhCVccthzX4JJHHWaqzMBAj-thgAc2PZgjwWOYv.bpm6CA5FfBvXAJXh.n7khF5A72W6wJz3pw4ctdsw.E5AgmuYVcZav7l92Ejw6kA');
 
 
 --
 -- Data for Name: item_events; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.item_events VALUES (1, '2027-01-02 08:11:35.717218+00', 'file_attached', '{"id": 1, "kind": "run", "name": "lost"}', NULL, 'scan.txt');
-INSERT INTO public.item_events VALUES (2, '2027-01-02 08:11:35.713017+00', 'claimed', '{"id": 1, "kind": "run", "name": "lost"}', 1, NULL);
-INSERT INTO public.item_events VALUES (2, '2027-01-02 08:11:35.731415+00', 'failed', '{"id": 1, "kind": "run", "name": "lost"}', 1, 'Business error: No order');
-INSERT INTO public.item_events VALUES (3, '2027-01-02 08:11:35.713018+00', 'claimed', '{"id": 1, "kind": "run", "name": "lost"}', 1, NULL);
-INSERT INTO public.item_events VALUES (3, '2027-01-02 08:11:35.737759+00', 'abandoned', '{"id": 1, "kind": "run", "name": "lost"}', 1, 'Its run ended without reporting a result.');
-INSERT INTO public.item_events VALUES (5, '2027-01-02 08:11:35.761657+00', 'locked', '{"id": 1, "kind": "user", "name": "admin"}', NULL, 'The write lock: disputed');
-INSERT INTO public.item_events VALUES (8, '2027-01-02 08:11:35.983691+00', 'file_attached', '{"id": 1, "kind": "user", "name": "admin"}', NULL, 'scan.txt');
-INSERT INTO public.item_events VALUES (8, '2027-01-02 08:11:35.989605+00', 'completed', '{"id": 1, "kind": "user", "name": "admin"}', NULL, NULL);
-INSERT INTO public.item_events VALUES (9, '2027-01-02 08:11:36.823014+00', 'file_attached', '{"id": 1, "kind": "user", "name": "admin"}', NULL, 'scan.txt');
-INSERT INTO public.item_events VALUES (9, '2027-01-02 08:11:36.828948+00', 'completed', '{"id": 1, "kind": "user", "name": "admin"}', NULL, NULL);
+INSERT INTO public.item_events VALUES (1, '2027-01-02 12:01:18.34238+00', 'file_attached', '{"id": 1, "kind": "run", "name": "lost"}', NULL, 'scan.txt');
+INSERT INTO public.item_events VALUES (2, '2027-01-02 12:01:18.33625+00', 'claimed', '{"id": 1, "kind": "run", "name": "lost"}', 1, NULL);
+INSERT INTO public.item_events VALUES (2, '2027-01-02 12:01:18.3497+00', 'failed', '{"id": 1, "kind": "run", "name": "lost"}', 1, 'Business error: No order');
+INSERT INTO public.item_events VALUES (3, '2027-01-02 12:01:18.336251+00', 'claimed', '{"id": 1, "kind": "run", "name": "lost"}', 1, NULL);
+INSERT INTO public.item_events VALUES (3, '2027-01-02 12:01:18.356691+00', 'abandoned', '{"id": 1, "kind": "run", "name": "lost"}', 1, 'Its run ended without reporting a result.');
+INSERT INTO public.item_events VALUES (5, '2027-01-02 12:01:18.376284+00', 'locked', '{"id": 1, "kind": "user", "name": "admin"}', NULL, 'The write lock: disputed');
+INSERT INTO public.item_events VALUES (8, '2027-01-02 12:01:18.599765+00', 'file_attached', '{"id": 1, "kind": "user", "name": "admin"}', NULL, 'scan.txt');
+INSERT INTO public.item_events VALUES (8, '2027-01-02 12:01:18.603415+00', 'completed', '{"id": 1, "kind": "user", "name": "admin"}', NULL, NULL);
+INSERT INTO public.item_events VALUES (9, '2027-01-02 12:01:19.156557+00', 'file_attached', '{"id": 1, "kind": "user", "name": "admin"}', NULL, 'scan.txt');
+INSERT INTO public.item_events VALUES (9, '2027-01-02 12:01:19.16135+00', 'completed', '{"id": 1, "kind": "user", "name": "admin"}', NULL, NULL);
 
 
 --
 -- Data for Name: item_files; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.item_files VALUES (1, 'scan.txt', 13, '2027-01-02 08:11:35.717217+00', '\x612073616d706c65207363616e');
-INSERT INTO public.item_files VALUES (8, 'scan.txt', 13, '2027-01-02 08:11:35.98369+00', '\x65794a68624763694f694a6b615849694c434a6c626d4d694f694a424d6a553252304e4e4969776961326c6b496a6f694d534a392e2e6c3679364e69563937446d4c71645a782e4651726e717437677a794276375f565957512e674a774f3556355346466d6b6d367676586154344e41');
-INSERT INTO public.item_files VALUES (9, 'scan.txt', 13, '2027-01-02 08:11:36.823013+00', '\x65794a68624763694f694a535530457454304646554330794e5459694c434a6c626d4d694f694a424d6a553252304e4e4969776961326c6b496a6f694d694a392e567a3970627038727161346f7762774469434338773772346a4e37544332615462346f49567a6d66445a43767478574d3537523572426444596a7441716e2d36774a39596d353035757075545265376c5a674868355462576a36477572785f62746744705461796e2d713951554d57676957654c336f5268694b79593161416a365045652d53646d4f43477237534b5065684d5667566f435237586a6f5775544d46496b6b654373386355457a525368436a374f346843327055434a544b466a784c49374a2d47476c737138334c59587a6f4c6e6357644e326946505f30414d4650354b78527969525855315a32584158625831714255754b614174586e6f4853654a3178676176317a72366d6e5169504252344235576b42506c59786d76346350746c7346425149736a546a6a74776462337072795666726b72592d4d4a6f4873744f7a307a67357572366f694a2d795f6c59744268436837624c73356e737930445f666577736f73797858696d56305f736e5278426358586f32716272455131625655796a724c6356524a774b2d69496665666a6a444536724c58624174596b6a47544e4537754865793448794b3574574e346e59432d7145334b71595a354943506379544f7250724230745646305544415752312d6b6d2d48524c6556524e667373544d756e79414b463962767532435f5a70786851476b36756f38412e624d335a57556b4f5a7934753473445f2e366641597a3353325f533032466453514e772e70396b4231675867456563306d735964705272497151');
+INSERT INTO public.item_files VALUES (1, 'scan.txt', 13, '2027-01-02 12:01:18.342379+00', '\x612073616d706c65207363616e');
+INSERT INTO public.item_files VALUES (8, 'scan.txt', 13, '2027-01-02 12:01:18.599764+00', '\x65794a68624763694f694a6b615849694c434a6c626d4d694f694a424d6a553252304e4e4969776961326c6b496a6f694d534a392e2e58386d4d5a67697a73736d68772d35422e785f306d577747737976456674587a612d672e6d614a3033322d576863706f657559736f39414f4d41');
+INSERT INTO public.item_files VALUES (9, 'scan.txt', 13, '2027-01-02 12:01:19.156556+00', '\x65794a68624763694f694a535530457454304646554330794e5459694c434a6c626d4d694f694a424d6a553252304e4e4969776961326c6b496a6f694d694a392e4b346c62642d7878646b442d6d6a783765704f4d733262616c6c5155775145796b4a5a2d626a50635734776457424e725453355062794e37457750507457562d736730535956594c727161525059627436484f574d6f4a63416d6a415156375350626271346949426c77387634626245706e427442506a68525a744132394c4f514d6646426f355a6c32414c634471415f6550357a4f4647785a69536b50573169306369766d774b3439436a694241304657316e532d5255564673376d673467784945484d443367414f744e51444c4141376750536f326654515f386f45424e4243787a6765753978524c47377969435954347a6962337673726f464579735036434b5a4b66424a34486b31425a414a3154515761354d5579306a3855714b5f386e316c7079316561577831367234764972676d4b7166773744722d5f755f3574445451514165482d6b5276336934623853566f7861306377387a54454833506141475a506d453452396e4748584f335f35362d47377762366549324c706378316643656b524e516853354c534568776835496e66715a69425f6b547845445a4d6e6a6f6f364274436c434e39647a776f394373484b6e76486d445a567775354a324b4d3734693859336e614a462d4f776d56725a51694f6134594e422d6b6e6e6a596137756f444c474c734f7574424849724e6642724d386c3737534650572e6c6d71436c68573955584e4972624d6d2e4430544355685246774f6f7752586b5165412e51546975434f466a7a382d67515973674d794c597841');
 
 
 --
@@ -1542,74 +1557,74 @@ INSERT INTO public.item_references VALUES (1, '007');
 -- Data for Name: items_abandoned; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.items_abandoned VALUES (3, 1, '2027-01-02 08:11:35.685453+00', '2027-01-02 08:11:35.737758+00', '10000-01-01 00:00:00+00', 2, 1, 1, 2, 3, 31, 6, NULL, NULL, NULL, NULL, NULL, NULL, '003', '{eu}', NULL, '{"kind": "lost", "message": "Its run ended without reporting a result."}', NULL, NULL);
+INSERT INTO public.items_abandoned VALUES (3, 1, '2027-01-02 12:01:18.317156+00', '2027-01-02 12:01:18.35669+00', '10000-01-01 00:00:00+00', 2, 1, 1, 2, 3, 31, 6, false, NULL, NULL, NULL, NULL, NULL, NULL, '003', '{eu}', NULL, '{"kind": "lost", "message": "Its run ended without reporting a result."}', NULL, NULL);
 
 
 --
 -- Data for Name: items_failed; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.items_failed VALUES (2, 1, '2027-01-02 08:11:35.685452+00', '2027-01-02 08:11:35.731414+00', '10000-01-01 00:00:00+00', 2, 1, 1, 2, 3, 31, 5, NULL, NULL, NULL, NULL, NULL, NULL, '002', '{eu}', NULL, '{"kind": "business", "message": "No order"}', NULL, NULL);
+INSERT INTO public.items_failed VALUES (2, 1, '2027-01-02 12:01:18.317155+00', '2027-01-02 12:01:18.349699+00', '10000-01-01 00:00:00+00', 2, 1, 1, 2, 3, 31, 5, false, NULL, NULL, NULL, NULL, NULL, NULL, '002', '{eu}', NULL, '{"kind": "business", "message": "No order"}', NULL, NULL);
 
 
 --
 -- Data for Name: items_in_progress; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.items_in_progress VALUES (4, 1, '2027-01-02 08:11:35.685454+00', '2027-01-02 08:11:35.758543+00', '10000-01-01 00:00:00+00', 2, 1, 1, 2, 3, 31, 3, '2027-01-02 08:11:35.755354+00', 2, 'holder', NULL, NULL, NULL, '004', '{eu}', 'half', NULL, NULL, NULL);
+INSERT INTO public.items_in_progress VALUES (4, 1, '2027-01-02 12:01:18.317157+00', '2027-01-02 12:01:18.373476+00', '10000-01-01 00:00:00+00', 2, 1, 1, 2, 3, 31, 3, false, '2027-01-02 12:01:18.370809+00', 2, 'holder', NULL, NULL, NULL, '004', '{eu}', 'half', NULL, NULL, NULL);
 
 
 --
 -- Data for Name: items_locked; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.items_locked VALUES (5, 1, '2027-01-02 08:11:35.685455+00', '2027-01-02 08:11:35.685455+00', '10000-01-01 00:00:00+00', 2, 0, 0, 2, 1, 31, 1, '2027-01-02 08:11:35.685455+00', NULL, NULL, NULL, NULL, NULL, '005', '{eu}', NULL, NULL, '{"write": {"holds": false, "owner": {"id": 1, "kind": "user", "name": "admin"}, "since": "2027-01-02T08:11:35.761657Z", "until": null}}', NULL);
+INSERT INTO public.items_locked VALUES (5, 1, '2027-01-02 12:01:18.317158+00', '2027-01-02 12:01:18.317158+00', '10000-01-01 00:00:00+00', 2, 0, 0, 2, 1, 31, 1, false, '2027-01-02 12:01:18.317158+00', NULL, NULL, NULL, NULL, NULL, '005', '{eu}', NULL, NULL, '{"write": {"holds": false, "owner": {"id": 1, "kind": "user", "name": "admin"}, "since": "2027-01-02T12:01:18.376284Z", "until": null}}', NULL);
 
 
 --
 -- Data for Name: items_not_due; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.items_not_due VALUES (6, 1, '2027-01-02 08:11:35.685456+00', '2027-01-02 08:11:35.685456+00', '10000-01-01 00:00:00+00', 2, 0, 0, 2, 1, 31, 2, NULL, NULL, NULL, '2999-01-01 00:00:00+00', '2999-01-01 00:00:00+00', NULL, '006', '{eu}', NULL, NULL, NULL, NULL);
+INSERT INTO public.items_not_due VALUES (6, 1, '2027-01-02 12:01:18.317159+00', '2027-01-02 12:01:18.317159+00', '10000-01-01 00:00:00+00', 2, 0, 0, 2, 1, 31, 2, false, NULL, NULL, NULL, '2999-01-01 00:00:00+00', '2999-01-01 00:00:00+00', NULL, '006', '{eu}', NULL, NULL, NULL, NULL);
 
 
 --
 -- Data for Name: items_processed; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.items_processed VALUES (1, 1, '2027-01-02 08:11:35.685451+00', '2027-01-02 08:11:35.720855+00', '10000-01-01 00:00:00+00', 2, 1, 1, 2, 4, 43, 4, '2027-01-02 08:11:35.713016+00', 1, 'lost', NULL, NULL, NULL, '001', '{eu}', NULL, NULL, NULL, '{"paid":1.5}');
-INSERT INTO public.items_processed VALUES (8, 2, '2027-01-02 08:11:35.98051+00', '2027-01-02 08:11:35.989604+00', '10000-01-01 00:00:00+00', 2, 0, 0, 1, 3, 34, 4, NULL, NULL, NULL, NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, 'eyJhbGciOiJkaXIiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoiMSJ9..KxCI9NiXepB_uOgN.h_3eNciGVrXnHksyP1txyDU.NN9WvSga5qhvcg3HYlSo3A');
-INSERT INTO public.items_processed VALUES (9, 3, '2027-01-02 08:11:36.815258+00', '2027-01-02 08:11:36.828947+00', '10000-01-01 00:00:00+00', 2, 0, 0, 1, 3, 34, 4, NULL, NULL, NULL, NULL, NULL, 2, NULL, NULL, NULL, NULL, NULL, 'eyJhbGciOiJSU0EtT0FFUC0yNTYiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoiMiJ9.XTvpwgACorH9Pgkne73NLbhePLR1V4ATD3jc2wZtYNR3Q2UxO0tLOqNNrWtJsViKAiFYONQdmyFvsE8Fb5XUtXfXeV5ueHSUyAZaf72ScBIA6QMgDKT0Nn1Aks5WMOd_BWUi7_rdXn53q4B2x5ExKVKa4JpYju-sQnquxNL95OSJiGzRtieA3IebBqIEz8rH4zGCqDqNHhtBo2sPZl5IWWg4XzKS87yV85k_yudKSNV3WYKkmAaja0cE2NpoZ9SCClIo5ReMkmiP4-RlJUxmqW6jRjcTeq-MeLVInkB4kU3rVywIPWitdMha5WbCPH4sOr4BDwEy4Gq6vzWT3wtTX3bg1SFFkmiCXK2tdGWO7G-1csXAdGtSS07bgSFpk8zQ4HNevvnKWVADKq3t-Gs_09CVAyD47mdUYZUCELKJhXWax_9PWBWeDRJ__dRMmPVub50f3cw3oxulzXbAZOofmc9IMFddZmLpQr2LFxMGMm0XMAo9kEtd8aMGGY_QmS0D.sNqMB3QOLWjRTyq1.OSt36cXFA2ArfmPBB09VUVU.qJwPImM3AiMUc0lHdgClJw');
+INSERT INTO public.items_processed VALUES (1, 1, '2027-01-02 12:01:18.317154+00', '2027-01-02 12:01:18.347385+00', '10000-01-01 00:00:00+00', 2, 1, 1, 2, 4, 43, 4, false, '2027-01-02 12:01:18.336249+00', 1, 'lost', NULL, NULL, NULL, '001', '{eu}', NULL, NULL, NULL, '{"paid":1.5}');
+INSERT INTO public.items_processed VALUES (8, 2, '2027-01-02 12:01:18.596564+00', '2027-01-02 12:01:18.603414+00', '10000-01-01 00:00:00+00', 2, 0, 0, 1, 3, 34, 4, false, NULL, NULL, NULL, NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, 'eyJhbGciOiJkaXIiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoiMSJ9..xvCeDG-Im87BAcSB.ZbfTFplNT84Ckr5pntuN350.ypbW9MT2bZoZEJdpDp8qKQ');
+INSERT INTO public.items_processed VALUES (9, 3, '2027-01-02 12:01:19.150971+00', '2027-01-02 12:01:19.161349+00', '10000-01-01 00:00:00+00', 2, 0, 0, 1, 3, 34, 4, false, NULL, NULL, NULL, NULL, NULL, 2, NULL, NULL, NULL, NULL, NULL, 'eyJhbGciOiJSU0EtT0FFUC0yNTYiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoiMiJ9.RPciZkeKSr7kKL4p8tuL48mcb3DrsLQSP-N48KHXuwWaQ4Xjk1b0yAQ0BBtGVxmoqCIjLhrLYNU147tOykYQIDePZWWKsNQSUpBfGirZqBLoIZ2Yg8BceyCikHhtTxbbrigL7NIfh--8OPWsYr3yUgLpubu83huw8DdvGyHiaFA0GOGUTyzKS8tyvgvV3lcHWHMETms1n4lgqVBiqbeJTbygUDGJ8kK6H0m_U0a6Ls8vt5JHqeK9o5J4A9Z7shKiAXJ5bghof5xALmhqfWptYaFDJF34mdjpmluJcf9xxpg3eNNeVFDe_YBCHleVuZ3C5dPnb-iKCGJYbkSAIcW90UQBJsh-dDDlmyEo3SJtxoU6IM6CbKKgG9MYupMUqOTL89BP97yM4KnQ-wCbwGIBrzbgGF9iR58Z60YI3uHC6KH3E-PuV2czCqRLELnmKFtE5k3V1E1_DgPJZCNm64jttUhzJ3sIdwCacOcZqy4Cf3if63HbsRQkiUXuYA3nrIKZ.D9eK3zu2J5Dgpb47.8gcBHAw-U3hO-DZ4VXmH8h4.cM9SRqxuU11nTeMwHrOmBg');
 
 
 --
 -- Data for Name: items_ready; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.items_ready VALUES (7, 1, '2027-01-02 08:11:35.685457+00', '2027-01-02 08:11:35.685457+00', '2999-01-01 00:00:00+00', 1, 0, 0, 2, 1, 31, 0, '2027-01-02 08:11:35.685457+00', NULL, NULL, NULL, NULL, NULL, '007', '{eu}', NULL, NULL, NULL, NULL);
+INSERT INTO public.items_ready VALUES (7, 1, '2027-01-02 12:01:18.31716+00', '2027-01-02 12:01:18.31716+00', '2999-01-01 00:00:00+00', 1, 0, 0, 2, 1, 31, 0, false, '2027-01-02 12:01:18.31716+00', NULL, NULL, NULL, NULL, NULL, '007', '{eu}', NULL, NULL, NULL, NULL);
 
 
 --
 -- Data for Name: launch_conditions; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.launch_conditions OVERRIDING SYSTEM VALUE VALUES (1, 1, 'rule', 'rule', 1, 1, NULL, '{}', 'business', 1, 100, 1, 0, 'all', '{eu}', NULL, true, 'admin', 1, '2027-01-02 08:11:37.258264+00', 0, 0, NULL, false);
+INSERT INTO public.launch_conditions OVERRIDING SYSTEM VALUE VALUES (1, 1, 'rule', 'rule', 1, 1, NULL, '{}', 'business', 1, 100, 1, 0, 'all', '{eu}', NULL, true, 'admin', 1, '2027-01-02 12:01:19.582208+00', 0, 0, NULL, false);
 
 
 --
 -- Data for Name: ledgers; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.ledgers VALUES (1, '2027-01-02 08:11:35.761658+00', '{1,1,1,1,1,1,1}', 1, 2, '2999-01-01 00:00:00+00', 2, '10000-01-01 00:00:00+00', '2027-01-02 08:11:35.685454+00');
-INSERT INTO public.ledgers VALUES (2, '2027-01-02 08:11:35.989606+00', '{0,0,0,0,1,0,0}', 1, 0, NULL, NULL, NULL, NULL);
-INSERT INTO public.ledgers VALUES (3, '2027-01-02 08:11:36.828949+00', '{0,0,0,0,1,0,0}', 1, 0, NULL, NULL, NULL, NULL);
+INSERT INTO public.ledgers VALUES (1, '2027-01-02 12:01:18.376285+00', '{1,1,1,1,1,1,1}', 1, 2, '2999-01-01 00:00:00+00', 2, '10000-01-01 00:00:00+00', '2027-01-02 12:01:18.317157+00');
+INSERT INTO public.ledgers VALUES (2, '2027-01-02 12:01:18.603416+00', '{0,0,0,0,1,0,0}', 1, 0, NULL, NULL, NULL, NULL);
+INSERT INTO public.ledgers VALUES (3, '2027-01-02 12:01:19.161351+00', '{0,0,0,0,1,0,0}', 1, 0, NULL, NULL, NULL, NULL);
 
 
 --
 -- Data for Name: lock_holders; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.lock_holders OVERRIDING SYSTEM VALUE VALUES (1, 1, 'portal', 2, 'month end', '{"id": 1, "kind": "user", "name": "admin"}', NULL, '2027-01-02 08:11:35.460803+00', NULL);
+INSERT INTO public.lock_holders OVERRIDING SYSTEM VALUE VALUES (1, 1, 'portal', 2, 'month end', '{"id": 1, "kind": "user", "name": "admin"}', NULL, '2027-01-02 12:01:18.091378+00', NULL);
 
 
 --
@@ -1622,8 +1637,8 @@ INSERT INTO public.lock_holders OVERRIDING SYSTEM VALUE VALUES (1, 1, 'portal', 
 -- Data for Name: log_lines; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.log_lines OVERRIDING SYSTEM VALUE VALUES (1, 1, '2027-01-02 08:11:35.74666+00', 'muster', 'It exited with code 1.');
-INSERT INTO public.log_lines OVERRIDING SYSTEM VALUE VALUES (3, 2, '2027-01-02 08:11:37.297514+00', 'muster', 'It exited with code 3.');
+INSERT INTO public.log_lines OVERRIDING SYSTEM VALUE VALUES (1, 1, '2027-01-02 12:01:18.363977+00', 'muster', 'It exited with code 1.');
+INSERT INTO public.log_lines OVERRIDING SYSTEM VALUE VALUES (3, 2, '2027-01-02 12:01:19.623007+00', 'muster', 'It exited with code 3.');
 
 
 --
@@ -1640,23 +1655,23 @@ INSERT INTO public.members VALUES (1, 4, 'operator');
 -- Data for Name: pulse; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.pulse VALUES ('2027-01-02 08:11:36.973563+00');
+INSERT INTO public.pulse VALUES ('2027-01-02 12:01:19.602868+00');
 
 
 --
 -- Data for Name: queues; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.queues OVERRIDING SYSTEM VALUE VALUES (1, 1, 'work', 'work', '', 2, 1000, 'abandon', true, '{"type":"object"}', NULL, false, NULL, true, 2, '2027-01-02 08:11:34.967407+00');
-INSERT INTO public.queues OVERRIDING SYSTEM VALUE VALUES (2, 1, 'aes', 'aes', '', 1, 0, 'abandon', false, NULL, NULL, false, 1, false, 1, '2027-01-02 08:11:35.975242+00');
-INSERT INTO public.queues OVERRIDING SYSTEM VALUE VALUES (3, 1, 'rsa', 'rsa', '', 1, 0, 'abandon', false, NULL, NULL, false, 2, false, 1, '2027-01-02 08:11:36.809425+00');
+INSERT INTO public.queues OVERRIDING SYSTEM VALUE VALUES (1, 1, 'work', 'work', '', 2, 1000, 'abandon', true, '{"type":"object"}', NULL, false, NULL, true, 2, '2027-01-02 12:01:17.611405+00');
+INSERT INTO public.queues OVERRIDING SYSTEM VALUE VALUES (2, 1, 'aes', 'aes', '', 1, 0, 'abandon', false, NULL, NULL, false, 1, false, 1, '2027-01-02 12:01:18.590176+00');
+INSERT INTO public.queues OVERRIDING SYSTEM VALUE VALUES (3, 1, 'rsa', 'rsa', '', 1, 0, 'abandon', false, NULL, NULL, false, 2, false, 1, '2027-01-02 12:01:19.144395+00');
 
 
 --
 -- Data for Name: ready_tags; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.ready_tags VALUES (1, '2999-01-01 00:00:00+00', '2027-01-02 08:11:35.685457+00', 7, -2, 'eu');
+INSERT INTO public.ready_tags VALUES (1, '2999-01-01 00:00:00+00', '2027-01-02 12:01:18.31716+00', 7, -2, 'eu');
 
 
 --
@@ -1676,7 +1691,7 @@ INSERT INTO public.robot_packages VALUES (1, '\x504b0304140000000800000021003403
 -- Data for Name: robot_versions; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.robot_versions OVERRIDING SYSTEM VALUE VALUES (1, 1, '1', '{"gui": false, "name": "bot", "compat": null, "inputs": {}, "command": ["true"], "secrets": [], "version": "1", "timeout_ms": null, "description": "", "stop_grace_ms": null}', 'aa21dbbaa78d2f190b398ddeafa5cebfab84ea7c8659882c9585685509c509b6', 163, 'admin', '2027-01-02 08:11:34.98422+00');
+INSERT INTO public.robot_versions OVERRIDING SYSTEM VALUE VALUES (1, 1, '1', '{"gui": false, "name": "bot", "compat": null, "inputs": {}, "command": ["true"], "secrets": [], "version": "1", "timeout_ms": null, "description": "", "stop_grace_ms": null}', 'aa21dbbaa78d2f190b398ddeafa5cebfab84ea7c8659882c9585685509c509b6', 163, 'admin', '2027-01-02 12:01:17.624135+00');
 
 
 --
@@ -1698,31 +1713,31 @@ INSERT INTO public.run_queues VALUES (2, 1, true, false);
 -- Data for Name: runs; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.runs OVERRIDING SYSTEM VALUE VALUES (2, 1, 'holder', 'running', '{"by": {"id": 1, "kind": "user", "name": "admin"}, "kind": "external"}', NULL, NULL, 1, '\xd4f0a78692b5b606b2f39eaa4fffae0c6db29fce0ab874416d7c3999f3dfc77b', NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL, '{}', 'business', 0, 0, 600000, '2027-01-02 08:21:35.699091+00', false, 30000, NULL, NULL, NULL, NULL, NULL, '2027-01-02 08:11:35.699091+00', '2027-01-02 08:11:35.699091+00', NULL);
-INSERT INTO public.runs OVERRIDING SYSTEM VALUE VALUES (1, 1, 'lost', 'failed', '{"by": {"id": 1, "kind": "user", "name": "admin"}, "kind": "external"}', NULL, NULL, 1, '\xd4f0a78692b5b606b2f39eaa4fffae0c6db29fce0ab874416d7c3999f3dfc77b', NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL, '{}', 'business', 0, 0, 600000, '2027-01-02 08:21:35.69449+00', false, 30000, NULL, NULL, NULL, 1, 'It exited with code 1.', '2027-01-02 08:11:35.69449+00', '2027-01-02 08:11:35.69449+00', '2027-01-02 08:11:35.73614+00');
-INSERT INTO public.runs OVERRIDING SYSTEM VALUE VALUES (3, 1, 'bot', 'failed', '{"by": {"id": 1, "kind": "user", "name": "admin"}, "kind": "manual"}', NULL, NULL, NULL, NULL, 1, 1, '1', false, 1, 'hosts', 1, 'a', 'a', NULL, '{}', 'business', 0, 0, 90000, '2027-01-02 08:13:07.291717+00', false, 30000, NULL, NULL, NULL, 3, 'It exited with code 3.', '2027-01-02 08:11:37.28259+00', '2027-01-02 08:11:37.291717+00', '2027-01-02 08:11:37.295795+00');
+INSERT INTO public.runs OVERRIDING SYSTEM VALUE VALUES (2, 1, 'holder', 'running', '{"by": {"id": 1, "kind": "user", "name": "admin"}, "kind": "external"}', NULL, NULL, 1, '\x8f712446a8218d7e072bbc6b43255d737d8c57cca3044351906be7fadf45e8c4', NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL, '{}', 'business', 0, 0, 600000, '2027-01-02 12:11:18.332359+00', false, 30000, NULL, NULL, NULL, NULL, NULL, '2027-01-02 12:01:18.332359+00', '2027-01-02 12:01:18.332359+00', NULL);
+INSERT INTO public.runs OVERRIDING SYSTEM VALUE VALUES (1, 1, 'lost', 'failed', '{"by": {"id": 1, "kind": "user", "name": "admin"}, "kind": "external"}', NULL, NULL, 1, '\x8f712446a8218d7e072bbc6b43255d737d8c57cca3044351906be7fadf45e8c4', NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL, '{}', 'business', 0, 0, 600000, '2027-01-02 12:11:18.326793+00', false, 30000, NULL, NULL, NULL, 1, 'It exited with code 1.', '2027-01-02 12:01:18.326793+00', '2027-01-02 12:01:18.326793+00', '2027-01-02 12:01:18.354884+00');
+INSERT INTO public.runs OVERRIDING SYSTEM VALUE VALUES (3, 1, 'bot', 'failed', '{"by": {"id": 1, "kind": "user", "name": "admin"}, "kind": "manual"}', NULL, NULL, NULL, NULL, 1, 1, '1', false, 1, 'hosts', 1, 'a', 'a', NULL, '{}', 'business', 0, 0, 90000, '2027-01-02 12:02:49.616845+00', false, 30000, NULL, NULL, NULL, 3, 'It exited with code 3.', '2027-01-02 12:01:19.608899+00', '2027-01-02 12:01:19.616846+00', '2027-01-02 12:01:19.621564+00');
 
 
 --
 -- Data for Name: schedules; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.schedules OVERRIDING SYSTEM VALUE VALUES (1, 1, 'leap', 'leap', '0 6 29 2 *', 'Europe/Berlin', 1, NULL, '{}', 'business', 1, NULL, 'run_once', 'skip', true, '2028-02-29 05:00:00+00', 'admin', 1, '2027-01-02 08:11:37.26903+00');
+INSERT INTO public.schedules OVERRIDING SYSTEM VALUE VALUES (1, 1, 'leap', 'leap', '0 6 29 2 *', 'Europe/Berlin', 1, NULL, '{}', 'business', 1, NULL, 'run_once', 'skip', true, '2028-02-29 05:00:00+00', 'admin', 1, '2027-01-02 12:01:19.594846+00');
 
 
 --
 -- Data for Name: seaql_migrations; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.seaql_migrations VALUES ('01_people', 1798877494);
-INSERT INTO public.seaql_migrations VALUES ('02_robots', 1798877494);
-INSERT INTO public.seaql_migrations VALUES ('03_vault', 1798877494);
-INSERT INTO public.seaql_migrations VALUES ('04_queues', 1798877494);
-INSERT INTO public.seaql_migrations VALUES ('05_runs', 1798877494);
-INSERT INTO public.seaql_migrations VALUES ('06_tokens', 1798877494);
-INSERT INTO public.seaql_migrations VALUES ('07_turns', 1798877494);
-INSERT INTO public.seaql_migrations VALUES ('08_locks', 1798877494);
-INSERT INTO public.seaql_migrations VALUES ('09_bearers', 1798877494);
+INSERT INTO public.seaql_migrations VALUES ('01_people', 1798891277);
+INSERT INTO public.seaql_migrations VALUES ('02_robots', 1798891277);
+INSERT INTO public.seaql_migrations VALUES ('03_vault', 1798891277);
+INSERT INTO public.seaql_migrations VALUES ('04_queues', 1798891277);
+INSERT INTO public.seaql_migrations VALUES ('05_runs', 1798891277);
+INSERT INTO public.seaql_migrations VALUES ('06_tokens', 1798891277);
+INSERT INTO public.seaql_migrations VALUES ('07_turns', 1798891277);
+INSERT INTO public.seaql_migrations VALUES ('08_locks', 1798891277);
+INSERT INTO public.seaql_migrations VALUES ('09_bearers', 1798891277);
 
 
 --
@@ -1753,48 +1768,48 @@ INSERT INTO public.seaql_migrations VALUES ('09_bearers', 1798877494);
 -- Data for Name: tokens; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.tokens OVERRIDING SYSTEM VALUE VALUES (1, 1, '\xd4f0a78692b5b606b2f39eaa4fffae0c6db29fce0ab874416d7c3999f3dfc77b', 'Command line', 1, NULL, NULL, '2027-01-02 08:11:34.935757+00', NULL, NULL);
-INSERT INTO public.tokens OVERRIDING SYSTEM VALUE VALUES (2, 1, '\xa2952170906dd45a60391446523b4dfcb4e2d6e75f699956415d038f9bb86d1d', 'Agent key', NULL, NULL, 1, '2027-01-02 08:11:34.988659+00', NULL, NULL);
-INSERT INTO public.tokens OVERRIDING SYSTEM VALUE VALUES (3, 3, '\xbf3da9c538b21e6da79a9483c4065306a98158a085d36d8b4af99f995215945a', 'Command line', 2, NULL, NULL, '2027-01-02 08:11:35.001898+00', NULL, NULL);
-INSERT INTO public.tokens OVERRIDING SYSTEM VALUE VALUES (4, 1, '\x95ffedf33044e4d06ae0cc08f894e99109f5de4d63f374ed644c8866cd0a8fd6', 'feed', 4, NULL, NULL, '2027-01-02 08:11:35.24621+00', '2999-01-01 00:00:00+00', NULL);
-INSERT INTO public.tokens OVERRIDING SYSTEM VALUE VALUES (5, 1, '\xc4f6e3e7cd56195ddcfde5ff8d82f19c028fe205faa4e1d975629649922cdbcc', 'lost', NULL, 1, NULL, '2027-01-02 08:11:35.696134+00', NULL, NULL);
-INSERT INTO public.tokens OVERRIDING SYSTEM VALUE VALUES (6, 1, '\x387810e3febdd5200cbd61229ed8e725c58a228146d2918182036b0d64781727', 'holder', NULL, 2, NULL, '2027-01-02 08:11:35.700497+00', NULL, NULL);
-INSERT INTO public.tokens OVERRIDING SYSTEM VALUE VALUES (7, 1, '\x78f7d9ee8ae61f1d00dce371064f9edb20b0f119b3b0a72a2b6fa53636a4dbcc', 'bot', NULL, 3, NULL, '2027-01-02 08:11:37.292+00', NULL, NULL);
+INSERT INTO public.tokens OVERRIDING SYSTEM VALUE VALUES (1, 1, '\x8f712446a8218d7e072bbc6b43255d737d8c57cca3044351906be7fadf45e8c4', 'Command line', 1, NULL, NULL, '2027-01-02 12:01:17.601025+00', NULL, NULL);
+INSERT INTO public.tokens OVERRIDING SYSTEM VALUE VALUES (2, 1, '\xb49e6e8b6e76d9b043a41d34d72fda0861938dad10c3f3bafd55e7db7998355b', 'Agent key', NULL, NULL, 1, '2027-01-02 12:01:17.627313+00', NULL, NULL);
+INSERT INTO public.tokens OVERRIDING SYSTEM VALUE VALUES (3, 3, '\xaa8b10594672447315bd52165e6c865351949481a2f2dd1e3cac6828ec57ccda', 'Command line', 2, NULL, NULL, '2027-01-02 12:01:17.639716+00', NULL, NULL);
+INSERT INTO public.tokens OVERRIDING SYSTEM VALUE VALUES (4, 1, '\xcba07e25a3e9513e17ede53d1fe42f95149a483ffca3287dcc530570acd843be', 'feed', 4, NULL, NULL, '2027-01-02 12:01:17.88053+00', '2999-01-01 00:00:00+00', NULL);
+INSERT INTO public.tokens OVERRIDING SYSTEM VALUE VALUES (5, 1, '\x736e64dc96b8dc6522f0e33481fb8d77406cda202457d6d529c0f22e7b49e0f6', 'lost', NULL, 1, NULL, '2027-01-02 12:01:18.328735+00', NULL, NULL);
+INSERT INTO public.tokens OVERRIDING SYSTEM VALUE VALUES (6, 1, '\xe91f33482c6860017192b36cc0a2c2cd4dbf81de3d4b46a45ac598bc04007a17', 'holder', NULL, 2, NULL, '2027-01-02 12:01:18.333615+00', NULL, NULL);
+INSERT INTO public.tokens OVERRIDING SYSTEM VALUE VALUES (7, 1, '\xe9e6aa1146b28925cec62913c2ddd7d1cb2cbd645f905a4b3ad349a516e71edd', 'bot', NULL, 3, NULL, '2027-01-02 12:01:19.617258+00', NULL, NULL);
 
 
 --
 -- Data for Name: users; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.users OVERRIDING SYSTEM VALUE VALUES (1, NULL, 'admin', 'admin', 'admin', NULL, 1, true, false, 1, '2027-01-02 08:11:34.924651+00');
-INSERT INTO public.users OVERRIDING SYSTEM VALUE VALUES (2, NULL, 'stranger', 'stranger', 'stranger', NULL, 1, false, false, 1, '2027-01-02 08:11:34.999403+00');
-INSERT INTO public.users OVERRIDING SYSTEM VALUE VALUES (3, NULL, 'sample', 'sample', 'sample', '$argon2id$v=19$m=19456,t=2,p=1$LtaRNzqNSOWZrWe0lyBpLw$pndOfx/hPve2lkv//wbBdSEC9BlttHsVMsv5Tt511FE', 1, false, false, 1, '2027-01-02 08:11:35.029537+00');
-INSERT INTO public.users OVERRIDING SYSTEM VALUE VALUES (4, 1, 'feeder', 'feeder', 'feeder', NULL, 1, false, false, 1, '2027-01-02 08:11:35.037713+00');
+INSERT INTO public.users OVERRIDING SYSTEM VALUE VALUES (1, NULL, 'admin', 'admin', 'admin', NULL, 1, true, false, 1, '2027-01-02 12:01:17.586222+00');
+INSERT INTO public.users OVERRIDING SYSTEM VALUE VALUES (2, NULL, 'stranger', 'stranger', 'stranger', NULL, 1, false, false, 1, '2027-01-02 12:01:17.637056+00');
+INSERT INTO public.users OVERRIDING SYSTEM VALUE VALUES (3, NULL, 'sample', 'sample', 'sample', '$argon2id$v=19$m=19456,t=2,p=1$Zswf1Xrq9lQSO1ITl4d9eQ$Uc5NIF1ePBGqHhaVMtIIZEb6UXnHZBjjBxh84Kfb8eQ', 1, false, false, 1, '2027-01-02 12:01:17.665136+00');
+INSERT INTO public.users OVERRIDING SYSTEM VALUE VALUES (4, 1, 'feeder', 'feeder', 'feeder', NULL, 1, false, false, 1, '2027-01-02 12:01:17.669043+00');
 
 
 --
 -- Data for Name: vault_entries; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.vault_entries OVERRIDING SYSTEM VALUE VALUES (1, 1, 'aes', 'aes', 'aes', 'eyJhbGciOiJkaXIiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoibWFzdGVyIn0..-E2RRy1NA_J5NA6K.TT2DkKUP8Xk9jbMYrHgg5to9tFjsvx0dt6fG2sqicZTKpM8ntRef9Jk8ids.MmqnSv_SYaBYYQ4NNJhnog', 1, '2027-01-02 08:11:35.769257+00');
-INSERT INTO public.vault_entries OVERRIDING SYSTEM VALUE VALUES (2, 1, 'rsa', 'rsa', 'rsa', 'eyJhbGciOiJkaXIiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoibWFzdGVyIn0..Mb-pSd3oE9uZQrtG.hYrY4tuzyxMSNmsSIKrVB4T9S-Y_oMvUaR8_6IdUAVpYukuWFXnnoFVwuxsQobDPth3BGYgh7bAHxK42HvtOiKeO00puXagJTazIach6RhLMXmDdKl93m779sTVjXbvTqbwNfrhegmhNbRGu2XZYdFIEQ7d7yI4GvO4fcH3qtglVCnO1XEll1YOqRVe2VKw9sLo7bvTnd1LR8SXnu_tySjYMpu_RSZ9RwsxF378cDr0Foi6QdFYJdZIyEOnfkci4clhKp4pf8m33iP0AJTLMuFWHiYALxYxCFY8XxC8AwuWuHTzEmVAS4dIsZUtYA1ukG9qdVLFBUSx5F0oI0_9lZ2Let3fobZOWj0yM2b6DdxAXvmN1g-tnhY9W5TUWSkZZLGtBuMoXwjV1GEgUin5r6_8iL_EsN7JNLwLW8Xl1vQ1TLTnSoSMLONRx98jM3KpBxOvoyZqL24vD_4SX9EOWUixCh-lTcXdGQ-BH6fzeQOU9BEUt5IPveoSd1BzFEiM93wA5e24uV5hkaUR6mbH2T1Ex7hJ32VUyPFIgp4w0OrQgSSOfTR5aGDlZfY48pXOF7ViPHOB9iEyXvaMAPfJuemQvosaIGE7jjZkrWUNJxQt7LGDg-WwBW31aIAEEjEDVGhZ0xfB9P06STUxbCDAM8vbT8fM2OspjiQmOGVJMWGPFXf-Npw4QHYTQ_JfdMAXcBTR_pL_gx4zFFfNfEabhUg2WU7w4uc6KoGrfqjTCroDoU_1VMXF9wp_7V4jcxF7lkM7gmQCO5Fvp03MccrtzvRQoIXkL_gsbdn-oBhVd28wxj2TSEHPQNxf3JBDotw5oXPZ7tWjMnlY4p_awXvg8zw6SR5KG0-fsJkQSIT-sqwM1ayXpIeG7y8va3LZzBJwkh7cHoOH6honXZax5LJzKvlnXRRMujmuAM_w_j01TBJMMNyBAAo5DOrVxiQb61MJd5GjwcHkq3RI7Vw7vh3omGKZibjPZRaxZcCV93fySNlxp3rMMgUgtwBClEsxW71i5W0AsoUkOVF5iVO0Ca1EoiX-8a1vWAjPZGZo79ed7RdDPxVMmtE0vKb8ah1kZkC_lUJiSXwyKDLrIbTjs1ugjlE27MjSTTUwmWzr1tNTTvKByreTm-e0yMS6iH16x8nbmypHxMuoP_IvhJbqPGo3BvU6UmNDdIdl5-zfA4_w-M7lWeasH2IJQrGGCKfdMUlHNGt6FfYVOulLhuDTDwAowj1hHyetMTOnoWixKQ8QT8xyEa_AW3NegCpzbu1JJRZBXRuhH7L4Vx3dmdbHnNaTstt0cxA-V8A0mo4XnhI1txuEZvtUEF7UiawFN6BPWs08yU6lOV53DsuUX2cScEX7goMTfi6JmqA-LCqiM8XNf0FrrXsZKBXf6aVczWq0tp1MxvMolgFaSiEF_lSmRV4gX3JbCYhhTimuM2nuviX15vJlTt9PRlhqoExnW_dVZ9mIfwzIRPMCKE73EG6-mytCvf_O-tpc0kQeaOgw80AM7eORJHLHuTD79kAbbB62GoauJUX24uOnGiUFlD0givmSvhz2vmVi5XpXis1wmkWz1_H_XIKsRLfRWiXwke0NTyuOESHUz49Kt7yxu5uWaEYTyU3J2pEYlMLIt-J16XuVBcgpfmZJvNOfQgC49KMJR9bWgUASGweFTvA9HRNGzwZIWXmjcEzbNbh_4YJfxyFRXlR-bxU8tFuYnmOPCPjaDOHI8kk0_9i9x2UfVtdQJHAfYKq5US4zFz9l0dR_zSyEi52tfYKWPpjvNihp2M1TIhmfjazALXR2cJWlbNf7Tyyfg6-roBxe8ON_xxgx0aMEM0bUEo5BzzFZR9YlhJUQNESyDVAwYQ6bKfQFccFF-7cnOa3m3Mb3UVvd5oV8K5EY_Qtb9ObTm8mCfFmldqGmZVMBP78-9gNXNmwXGSSuov1QaALU5dQTFxU9nyjtA4jKYGLN5bPon8YW3i7TBFcMDTowvv6AzDH4NZuqH57-3729u-5W7bJpvySmwhCe1glsdLBwGX0jZb3llysMSDJZKHQyVDYUITVtb7eGlF-yO2DyPsyQkN7nGohyH1TdxwbdNA8m109DlLfQSB8FtLyzqMnRSnrqwgy6QbTqLKOei68MgrrtTBu_USP7y2D3V-L4Zo8WzzV9WM1OV2Vsv2rMl1-pLbNPFCmrq8Mw9_86dKLrp17SDWJMrvhgQXmMwqxj5aOA1S2la3T_MIXyZQ3496adKykTKValgHP2hxNyUeHGmr4Wwdex6eujLr3nNI28FxvxxeL2Hqw2j2IFLt_Uml7B-zMLfdrghmqm62HekYG1D6YEc7qzoZgGU0_q0Kxf4i4DwLTe1optwxSoWNJewH0M-g-QDa3joYVpI4ug3ajpeJ5aaaGTrsQsWw4RHRVBd2Y7HO5VDCaTyuy5fqQp7CzXQWH-XkL7SXTEOzJZmbnUI85wl2GbjLvVDJUxDFkN3_VktedAFuYIJRfTc0HMQnRk64o_EPlLFtDKJxoZBOi1bgMO1pccCWuMLtr8p-QDAFQP6p-0UKA77RGgRaKzkm685WLlT0KpC57OEjary4fqxyUvI3nEyiMf_nVg3s_kUfrOH6Cif8TXg_owKOAQcio5qx7e6JWB993j3wEKM9gi9C8RTvBnQxkEfc-pTz9JJIYOo-cIBgfBe1FmqwaOdaNlAt7h6V9dkwsCxaAb2726RbGviCP4bu0kEnPPhIFq-fbW1OL-FQa8ndWNNdI0ythXREZLtLSrz-SSdhZSedhKrbSL_fFIxqwdKTRjzHOkWVaneFJ-EYcW8lnx1WEl73GqcUSQipohPidv7QuWXfZ3fgryVVoorZV2ztiwZOJKHaPd4bhOnZ58dmcPIdgEaoPn1p_AJkFoEOhbRv8VbkQGIwCmTcKSgCLM2tdVfN4dJ0CuokVYR_PPEBU0dtayT6Z7O81zW1vjB4E1Aa3pqJGv4Np3p01IOtDgzPw5mq6WbQhI_KVE8Auhi_Auu5DV2fus3MAx9FIvPTsh1k-RkoA7u5oai6rn2UTkYiPldJ-dMvAjxdoynODoYRHRUTVuau2Un9Fc_GxCsXeMZxNxg9AigPmoMPyTUvgHdSQ2YpAoKnCZ4qYzobVdHu7yv27OMt0bdUw6IP3_FOYzhpvBJ3p2ROcl3IeK9VnVFn9jbME9NZ7JyDUrokpuSqw.REH7d8Ylm21SiYjHvAqhBQ', 1, '2027-01-02 08:11:36.601045+00');
-INSERT INTO public.vault_entries OVERRIDING SYSTEM VALUE VALUES (3, 1, 'text', 'text', 'text', 'eyJhbGciOiJkaXIiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoibWFzdGVyIn0..TQK_RryC5LHZRLqN.JSdyYHw3GFr0nM7RUg.eELnPbnyjLdwlMHFu5-xUw', 1, '2027-01-02 08:11:36.842809+00');
-INSERT INTO public.vault_entries OVERRIDING SYSTEM VALUE VALUES (4, 1, 'login', 'login', 'login', 'eyJhbGciOiJkaXIiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoibWFzdGVyIn0..qS417mWFnUPy4Q0n.muhI3w5vX5m83LkB_m0slrqPfOA3TBbKieK4tgFWqDa9k9PC_REvxf4s3qxcLpR7dA.DQZJVqJ6tvJH0nAfYOw-eg', 1, '2027-01-02 08:11:37.050603+00');
+INSERT INTO public.vault_entries OVERRIDING SYSTEM VALUE VALUES (1, 1, 'aes', 'aes', 'aes', 'eyJhbGciOiJkaXIiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoibWFzdGVyIn0..vM1iwwsos26xyUIg.itUcOFqJ3CbYOn4yhkY6k931OdHxpvdd9WdDZm4T_htBkKO1DnRsQ1y6HbA.GlEGjs6QSlmgmCnGoFgkxQ', 1, '2027-01-02 12:01:18.382461+00');
+INSERT INTO public.vault_entries OVERRIDING SYSTEM VALUE VALUES (2, 1, 'rsa', 'rsa', 'rsa', 'eyJhbGciOiJkaXIiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoibWFzdGVyIn0..hxP9nI1WJjr9OKiR.KQrg8BkgzQEZOOrJ9O8FFNM1a3bLKB9UKPpRU0qLAyciiby7JUEKhk4P375SI7ZsJ3Xvli7fg6tPrwUEKCHmDmvxBgmECGH6hZYbJeztW544lXxDOi0r4V1NtS7s3oo3zSTKY-gD_yaXWZHE2HGQxNbnu9d2pFYfeZ29UDeDXh4JSNhtrQKIispknLlrhkXY9v68pLGgo3MAIlp_LS2WwNqhOxlArnwR9G-qJqo3pI6tOpHH0g5m9siGXFz8bKySnWAM6T5xQVIfuji7MKY5dwcASpxuVrsE8VXkxpYQpBPn1layhjGyFZVV389FfX3vlH104g9oDNs9u36_L2oWilmIwKh3dNXolaXPGzrzZJl5XQfMImJvTvoy-zGR_iPOR52-B53JKLV5_YpomQlglWs3wFxbiSsV0aMsLQtwefphflKhTovHM1IcLVcf_N-k6wYj4VTjtXANKG6mg3a3gDqC35LApNYIJFqA3YbjPnXy6DDf1GnFUieiph7GkKIoI4FrhNfJDvWjbEAZDwIvhmcIKFeF6T9NkSO8S3RJvN8jG6_6itaixKnDIBIKsXBo7gxyteqCY86dv9MIHuz6LtjPrheXUp4DAvxc9Ay0KkUUDM_tIGxZ1JiZVnJpLmz8BLVPPT1HxjpuBj6_35F6gaeFpxIAM34T8gUBa1Cf5dd6wMtmguqVZOz7mBOLTyIpKUR3KCHxmBcUSTCn1PcYZL2oWzC2qwoLvy5jIAhOvg-FbPf__tw0bxeHcjf443mudfYtheFqZLdqiIjSXKOLIDfz23IKiqDkn3h3tVZiiq3QPmMhENitYXPDZIWu7tODNmepHOJbgjf680xPA3w7blb0JbZfHLzQb2S0pmfBGfBxsK1rpZYktj0XPEeraaAQj4i_1nVR1KVuSWc3eft4XFzoDEeBbYz2D0CaS59A5ftTFAMfn1R5vlWXOSc3dl_r9WgAfk9dz0zYnP-C6-4w1MM004BvpdysfBtRjXcPQ67sbpKgXQY-O9dzH2kcoJHLwDLMI4izuRsojI3-xJ9hP44NmeJ5aAOATtaUzZywsO-ueXbegr_FZnz59wMPED6KvUY5b2f5E_Vx0Ib8i9p_FyjbAXuC-zsfJAP5O1pkX4Z173FNDYsD7UOOic5utQ_2IhIHhHIc0QGLIfQk8qUzGjqegvnIl2LRk0M4WTOFb9OluK1sz9NSMNhdWiZBj9w-dQ-ObKFjV3duMgUGHyFMsu0-jEyOAwAGgWN0HdZNbRS7TY0GiRek-amtUEpGT_0l2sIJZzj-5lqQ61fWrnvjIMS1fZcpNoTG815pEt2COD0Qpv-7rjc3cKu37jIlqX7OwkPy9pOndfCi_XnE98ReeGD9ZDFQEy1cTV0nW07ctHoH5WkHE2XAbnFhDcMHQy6UeuL-FKwS6WrNATgCOrNZb4rQb0eIbLKQ9NVTZCO5a4cH1733WLaY4pUz0cjMGfeboeOBnd1maGKye9xo4BigcONf9udFiTwkJwL0LcChZdTfkM_CKAufq_BU0CWQeTIsH401xo9_lnk8lK2QzmnXnSQGvN5XioWmY4u1yNucqRV_x05ColtIhOaTDURMnWQ4EXNt-suoRMvA3sRUO3ucbPbkimuMGdaeZNQ9DawsnxHRnpt9LFiA0G2Vr9wtNfSoyyuMOmRJe3ZkWI9YIeNJvTqL8RC9IGctojcT8UwkM43XxtdYrzLBGsi2DVuKEmGYbVTWfts_q2-7pxCp3q4T_ZycI_EonZgnPreg3CLbbAmWbleWSyACXTmzizN8juBFdyZDpJc74-sQHrjxG33pFIaOa-w_WwfGg71dnqpehQBNiGqHH6PzBT0U_xZJlzP4zsAy7fzMx14ay2DxSIiGUjkVlH8OeXfMhoECFFC-dX2bR1Ce5oyL2jjubQP7VrYMQSxBwj54LQcFxfniiqelgJ3-QFYqtT5cEB3Fx1PUuKt96VHeNLPU_GLlv_59eLXrx-Lfuo68mv40XmFlRZW1r1xCCmItlNFmfFXGlAu7bAA4mnZFy7qxiiWU3vePvVOJA462hlzflR8b23W5kHasNDQBGX-0f8JjdDZxQzbPlTBpFzpWNeqVp4VEQKqt87jCSB_4mjTXdU7Kdg1VBjCb0EnS21K7x7uwVomj4JfasOB_5HaBZV0Uwc5dz12zdAxxXxLMC13_JP-XDfHxAA_YbCky7OWdRMNg4RGYOr6-PGPm0ulMTmfEtErHO6kEa1qZAMkhHmy8Lu-eayQPaT79pT7mhENYa5ZoXQDzaV1n441aVpaB4tHxuXwYhyYY2UrD6jF00tegv0mBXG6xZCqLQmdACOy3RM4L9pnPWJ5lgZ0XmwdpYGGEr8FmGLdv0nv6UTi6EhFHjVwSzTTxZNiL4oQ397jxjTBa8NRTRSGnMiQMWjJ6mQT6g5xX9MiBRqr3XhnPkXdQfv53kHeDK7OGd5Yo9FFLCvGTKYHSmpB_v9uS3sAkeVrqOZHiNqCsyWSKz8PJ13-TtGfjGL5IDgm5CpTyDmxDA_3AeDHzPFgGfBHoSTlxO41uIAfiqF4TyfyRxL9rZIJGTGlcQtP4Pgm5Lc6qd-XXe0w7yUDi6cZupmIwGe3SBXnVVkEsmWWb6MFQXxVgDhRUKTQCuLcdIsKq2MYIcpgTqrnezzfT7-TA1VcmyVv8QTZlsENJz4_MkTMLKoAfGxIe7UQ5dyaGDZM48v31npZ2iFtapM6zq5S10k5U-hCEDS01HcQpYvka8opRlsKTn0aCuGmKc-yQzrZiD2wMyt6B38G7mQE7SgUGQPONQHDfdKBXkzWpS5XXZpH1YPSTfCj0sdOXLXh1ijKo1oZSr3zAoJR757eWVryEJWKSQWST1ualtMaPWPxXedoPv9ndVvqtP5e_u68wz5GtofuzSGNzgYEzrFhK3GT-JBr-TuEGgBCl6NWpdxeJy0M3Pieyu94wSRZhTQMP9J83CZdRyYknSamJofnRSpgfZJKWj2IBFuil6rnq3mUcBn4G7_gcRUaIVKpjiZGeEGAIxl0PSvGDyxUIjt6cbbrvJhLdlY0MRTF_e5GUhV6o99J4WjEvKR5WQLWrc8swqmsC25vWscYu69rGV8mP7y7r4oNinCsm4luPI5frY4po_uIiuXXJa9SXw7t44sxBnqBhFVwhtAobMFjfAeMXgPVB2XTuW_zC_wVTug.IRYDhWqWBcJfy1FvRn9Ihg', 1, '2027-01-02 12:01:18.936084+00');
+INSERT INTO public.vault_entries OVERRIDING SYSTEM VALUE VALUES (3, 1, 'text', 'text', 'text', 'eyJhbGciOiJkaXIiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoibWFzdGVyIn0..h4jYQ0iRAPs1gB4x.IIi17MosKeN2OnommQ.mha4Pf6eJDJXM8QBdrGIAQ', 1, '2027-01-02 12:01:19.165973+00');
+INSERT INTO public.vault_entries OVERRIDING SYSTEM VALUE VALUES (4, 1, 'login', 'login', 'login', 'eyJhbGciOiJkaXIiLCJlbmMiOiJBMjU2R0NNIiwia2lkIjoibWFzdGVyIn0..YxAhGc6uT6kMnG9f.2oj2o7mT07eR0xkx_nV7BixKf1hGK0qIAur6RyAamR5npcDgDuJkup1fN46nheUzBg.vWiFCyipWjaT4plkKjNgsw', 1, '2027-01-02 12:01:19.373107+00');
 
 
 --
 -- Data for Name: webhooks; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.webhooks OVERRIDING SYSTEM VALUE VALUES (1, 1, 'https://alerts.example/hook', '\xe6ef2741b169c5dd32f9b46dc9644e11', '{}', false, 1);
+INSERT INTO public.webhooks OVERRIDING SYSTEM VALUE VALUES (1, 1, 'https://alerts.example/hook', '\xaaba19198bf6c628a2301d875c6584bb', '{}', false, 1);
 
 
 --
 -- Data for Name: workspaces; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.workspaces OVERRIDING SYSTEM VALUE VALUES (1, 'default', 'default', 'UTC', 1, '2027-01-02 08:11:34.832771+00');
-INSERT INTO public.workspaces OVERRIDING SYSTEM VALUE VALUES (3, 'other', 'other', 'UTC', 1, '2027-01-02 08:11:34.995318+00');
+INSERT INTO public.workspaces OVERRIDING SYSTEM VALUE VALUES (1, 'default', 'default', 'UTC', 1, '2027-01-02 12:01:17.481464+00');
+INSERT INTO public.workspaces OVERRIDING SYSTEM VALUE VALUES (3, 'other', 'other', 'UTC', 1, '2027-01-02 12:01:17.63355+00');
 
 
 --
@@ -2475,7 +2490,7 @@ CREATE INDEX grants_user_id_idx ON public.grants USING btree (user_id);
 -- Name: items_abandoned_queue_id_created_at_idx; Type: INDEX; Schema: public; Owner: -
 --
 
-CREATE INDEX items_abandoned_queue_id_created_at_idx ON public.items_abandoned USING btree (queue_id, created_at);
+CREATE INDEX items_abandoned_queue_id_created_at_idx ON public.items_abandoned USING btree (queue_id, created_at) WHERE ((priority <> 2) OR (deadline < '10000-01-01 00:00:00+00'::timestamp with time zone));
 
 
 --
@@ -2538,7 +2553,7 @@ CREATE INDEX items_abandoned_tags_idx ON public.items_abandoned USING gin (tags)
 -- Name: items_failed_queue_id_created_at_idx; Type: INDEX; Schema: public; Owner: -
 --
 
-CREATE INDEX items_failed_queue_id_created_at_idx ON public.items_failed USING btree (queue_id, created_at);
+CREATE INDEX items_failed_queue_id_created_at_idx ON public.items_failed USING btree (queue_id, created_at) WHERE ((priority <> 2) OR (deadline < '10000-01-01 00:00:00+00'::timestamp with time zone));
 
 
 --
@@ -2629,7 +2644,7 @@ CREATE INDEX items_in_progress_queue_id_wake_at_idx ON public.items_in_progress 
 -- Name: items_locked_queue_id_created_at_idx; Type: INDEX; Schema: public; Owner: -
 --
 
-CREATE INDEX items_locked_queue_id_created_at_idx ON public.items_locked USING btree (queue_id, created_at);
+CREATE INDEX items_locked_queue_id_created_at_idx ON public.items_locked USING btree (queue_id, created_at) WHERE ((priority <> 2) OR (deadline < '10000-01-01 00:00:00+00'::timestamp with time zone));
 
 
 --
@@ -2699,7 +2714,7 @@ CREATE INDEX items_locked_tags_idx ON public.items_locked USING gin (tags) WITH 
 -- Name: items_not_due_queue_id_created_at_idx; Type: INDEX; Schema: public; Owner: -
 --
 
-CREATE INDEX items_not_due_queue_id_created_at_idx ON public.items_not_due USING btree (queue_id, created_at);
+CREATE INDEX items_not_due_queue_id_created_at_idx ON public.items_not_due USING btree (queue_id, created_at) WHERE ((priority <> 2) OR (deadline < '10000-01-01 00:00:00+00'::timestamp with time zone));
 
 
 --
@@ -2769,7 +2784,7 @@ CREATE INDEX items_not_due_tags_idx ON public.items_not_due USING gin (tags) WIT
 -- Name: items_processed_queue_id_created_at_idx; Type: INDEX; Schema: public; Owner: -
 --
 
-CREATE INDEX items_processed_queue_id_created_at_idx ON public.items_processed USING btree (queue_id, created_at);
+CREATE INDEX items_processed_queue_id_created_at_idx ON public.items_processed USING btree (queue_id, created_at) WHERE ((priority <> 2) OR (deadline < '10000-01-01 00:00:00+00'::timestamp with time zone));
 
 
 --
@@ -2832,7 +2847,7 @@ CREATE INDEX items_processed_tags_idx ON public.items_processed USING gin (tags)
 -- Name: items_ready_queue_id_created_at_idx; Type: INDEX; Schema: public; Owner: -
 --
 
-CREATE INDEX items_ready_queue_id_created_at_idx ON public.items_ready USING btree (queue_id, created_at);
+CREATE INDEX items_ready_queue_id_created_at_idx ON public.items_ready USING btree (queue_id, created_at) WHERE ((priority <> 2) OR (deadline < '10000-01-01 00:00:00+00'::timestamp with time zone));
 
 
 --
@@ -2850,10 +2865,10 @@ CREATE INDEX items_ready_queue_id_expr_created_at_idx ON public.items_ready USIN
 
 
 --
--- Name: items_ready_queue_id_expr_deadline_created_at_idx; Type: INDEX; Schema: public; Owner: -
+-- Name: items_ready_queue_id_plain_expr_deadline_created_at_idx; Type: INDEX; Schema: public; Owner: -
 --
 
-CREATE INDEX items_ready_queue_id_expr_deadline_created_at_idx ON public.items_ready USING btree (queue_id, ((~ priority)), deadline, created_at);
+CREATE INDEX items_ready_queue_id_plain_expr_deadline_created_at_idx ON public.items_ready USING btree (queue_id, plain, ((~ priority)), deadline, created_at);
 
 
 --
@@ -2867,7 +2882,7 @@ CREATE INDEX items_ready_queue_id_priority_created_at_idx ON public.items_ready 
 -- Name: items_ready_queue_id_updated_at_idx; Type: INDEX; Schema: public; Owner: -
 --
 
-CREATE INDEX items_ready_queue_id_updated_at_idx ON public.items_ready USING btree (queue_id, updated_at);
+CREATE INDEX items_ready_queue_id_updated_at_idx ON public.items_ready USING btree (queue_id, updated_at) WHERE (NOT plain);
 
 
 --
