@@ -8,4 +8,5 @@ mod faults;
 mod operating;
 mod process;
 mod remote;
+mod restarting;
 mod serve;

@@ -4,13 +4,11 @@ use std::fs::{self, Permissions};
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 
-use muster_testing::{TestDatabase, eventually};
+use muster_testing::TestDatabase;
 use nix::sys::signal::Signal;
 use serde_json::json;
 
-use crate::process::{
-    Running, add_admin, finish, kill_postgres, postgres_runs_in, serve, stored_in,
-};
+use crate::process::{Running, add_admin, finish, postgres_runs_in, serve, stored_in};
 
 #[tokio::test]
 async fn a_taken_port_gives_one_sentence() {
@@ -85,26 +83,4 @@ async fn users_are_managed_while_no_server_runs() {
     let (server, url) = serve(folder.path()).await;
     admin.at(&url).get("/queues").await.ok();
     assert_eq!(server.end(Signal::SIGTERM).await, (Some(0), vec![]), "no link, given an admin");
-}
-
-#[tokio::test]
-async fn nothing_is_lost_whatever_is_killed() {
-    let folder = tempfile::tempdir().unwrap();
-    let (mut server, mut url) = serve(folder.path()).await;
-    let admin = add_admin(folder.path(), &url).await;
-    let kills = [("muster", true, false), ("both", true, true), ("postgres", false, true)];
-    for (name, of_muster, of_postgres) in kills {
-        admin.at(&url).post("/queues", json!({ "name": name })).await.created();
-        if of_postgres {
-            kill_postgres(folder.path());
-        }
-        if of_muster {
-            server.end(Signal::SIGKILL).await;
-            (server, url) = serve(folder.path()).await;
-        }
-        let (admin, path) = (admin.at(&url), format!("/queues/{name}"));
-        eventually(async || admin.get(&path).await, |reply| reply.status == 200).await;
-    }
-    assert_eq!(server.end(Signal::SIGTERM).await.0, Some(0));
-    assert!(!postgres_runs_in(folder.path()));
 }

@@ -4,21 +4,21 @@
 //! is reused and outlives its process in a file, that lock tells for certain whether any is left.
 
 use std::fs::{self, File, Permissions, TryLockError};
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::time::Duration;
 
+use nix::errno::Errno;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use crate::error::{At, Error, Result};
-use crate::programs;
 use crate::runner::Runner;
+use crate::{programs, socket};
 
-pub(crate) const SOCKET: &str = ".s.PGSQL.5432";
 const PID_FILE: &str = "postmaster.pid";
 const LOOK_AGAIN: Duration = Duration::from_millis(10);
 /// Text sorts by code point, which no upgrade of the system changes, and has cases beyond ASCII.
@@ -68,33 +68,41 @@ impl Cluster {
         File::open(self.folder.join("..")).and_then(|parent| parent.sync_all()).at(&self.folder)
     }
 
+    /// A Postgres that was started by hand holds no lock. It is used, and left running.
     pub fn is_alive(&self) -> Result<bool> {
-        Ok(self.lock()?.is_none() || self.was_started_by_hand())
+        Ok(self.lock()?.is_none() || self.connect().is_ok())
     }
 
     /// Waits without limit, since recovery takes as long as there is to recover.
     pub fn ensure_running(&self) -> Result<()> {
-        let mut started = false;
+        let (mut started, mut has_said) = (false, false);
         loop {
-            match self.lock()? {
-                None if self.postmaster().is_some_and(|(_, ready)| ready) => return Ok(()),
-                None => std::thread::sleep(LOOK_AGAIN),
-                Some(_) if self.was_started_by_hand() => return Ok(()),
-                Some(_) if started => return Err(self.failure()),
-                Some(open) => {
-                    self.start(open)?;
-                    started = true;
+            if let Some(open) = self.lock()?.filter(|_| self.connect().is_err()) {
+                if started {
+                    return Err(self.failure());
                 }
+                self.start(open)?;
+                started = true;
+            } else if self.claims_to_be_up() && !socket::says_to_wait(self.connect()) {
+                return Ok(());
+            } else if !started && !has_said {
+                tracing::warn!("Waiting for the private Postgres to recover or to end");
+                has_said = true;
             }
+            std::thread::sleep(LOOK_AGAIN);
         }
     }
 
     /// A fast shutdown: open transactions are rolled back, and everything committed is kept.
     pub fn stop(&self) -> Result<()> {
         if self.lock()?.is_none()
-            && let Some((pid, _)) = self.postmaster()
+            && let Some(postmaster) = self.postmaster()
         {
-            kill(pid, Signal::SIGINT).at(&self.folder)?;
+            match kill(postmaster, Signal::SIGINT) {
+                // The processes that outlive it end by themselves.
+                Err(Errno::ESRCH) => {}
+                signalled => signalled.at(&self.folder)?,
+            }
             File::open(&self.folder).and_then(|open| open.lock()).at(&self.folder)?;
         }
         Ok(())
@@ -110,7 +118,9 @@ impl Cluster {
         open.set_permissions(Permissions::from_mode(0o700)).at(&self.folder)?;
         runner.take_over(&self.folder)?;
         // Postgres would refuse to start if another process had come to bear the id in these.
-        for stale in [PID_FILE, &format!("{SOCKET}.lock")].map(|name| self.folder.join(name)) {
+        for stale in
+            [PID_FILE, &format!("{}.lock", socket::NAME)].map(|name| self.folder.join(name))
+        {
             match fs::remove_file(&stale) {
                 Err(cause) if cause.kind() == ErrorKind::NotFound => {}
                 removed => removed.at(&stale)?,
@@ -137,20 +147,25 @@ impl Cluster {
         }
     }
 
-    /// Such a Postgres holds no lock. It is used, and left running.
-    fn was_started_by_hand(&self) -> bool {
-        let Ok(open) = File::open(&self.folder) else { return false };
-        let folder = crate::short_path(&self.folder, &open);
-        folder.is_ok_and(|folder| UnixStream::connect(Path::new(&folder).join(SOCKET)).is_ok())
+    fn connect(&self) -> io::Result<UnixStream> {
+        let open = File::open(&self.folder)?;
+        let folder = crate::short_path(&self.folder, &open).map_err(io::Error::other)?;
+        UnixStream::connect(Path::new(&folder).join(socket::NAME))
     }
 
-    /// The main process if it exists, and whether it takes connections. The file's lines are
-    /// those of `pidfile.h` in Postgres's source.
-    fn postmaster(&self) -> Option<(Pid, bool)> {
+    fn postmaster(&self) -> Option<Pid> {
+        self.pid_file_line(1)?.parse().ok().filter(|pid| *pid > 1).map(Pid::from_raw)
+    }
+
+    /// Until it does it is not asked, since it logs each refusal as a fatal error.
+    fn claims_to_be_up(&self) -> bool {
+        matches!(self.pid_file_line(8).as_deref(), Some("ready" | "standby"))
+    }
+
+    /// The lines are numbered as in `pidfile.h` in Postgres's source.
+    fn pid_file_line(&self, number: usize) -> Option<String> {
         let text = fs::read_to_string(self.folder.join(PID_FILE)).ok()?;
-        let pid = Pid::from_raw(text.lines().next()?.parse().ok().filter(|pid| *pid > 1)?);
-        kill(pid, None).ok()?;
-        Some((pid, text.lines().nth(7).is_some_and(|status| status.trim() == "ready")))
+        Some(text.lines().nth(number - 1)?.trim().to_owned())
     }
 
     fn failure(&self) -> Error {

@@ -8,6 +8,7 @@ mod cluster;
 mod error;
 mod programs;
 mod runner;
+mod socket;
 
 use std::fs::File;
 use std::os::fd::AsRawFd;
@@ -98,7 +99,7 @@ fn take_turn(path: &Path) -> Result<File> {
 
 /// A name for the open `folder` that leaves room for the socket's.
 fn short_path(folder: &Path, open: &File) -> Result<String> {
-    let fits = folder.join(cluster::SOCKET).as_os_str().len() <= SOCKET_PATH_BYTES;
+    let fits = folder.join(socket::NAME).as_os_str().len() <= SOCKET_PATH_BYTES;
     let by_descriptor = format!("/proc/self/fd/{}", open.as_raw_fd());
     match folder.to_str() {
         Some(path) if fits => Ok(path.to_owned()),
