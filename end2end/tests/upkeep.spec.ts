@@ -2,6 +2,8 @@ import { answer, control, expect, fact, open, row, test } from "../support/fixtu
 import { Api } from "../support/workspace.ts";
 
 test("the overview groups failures and shows missed deadlines, and the charts draw the counts", async ({ workspace, admin: page }) => {
+  // The charts have a sample for each minute, and all that follows must fall into one.
+  await expect.poll(() => new Date().getSeconds(), { timeout: 20_000 }).toBeLessThan(52);
   const items = await workspace.queue("invoices", ["A-1", "A-2", "A-3", "A-4", "A-5"]);
   await workspace.api.post(`/items/${items[0].id}/fail`, { kind: "business", message: "No order 17" });
   await workspace.api.post(`/items/${items[1].id}/fail`, { kind: "business", message: "No order 4711" });

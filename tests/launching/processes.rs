@@ -166,7 +166,8 @@ async fn a_signal_to_both_exec_and_its_group_is_one_request_to_stop() {
         crate::site::Agent(exec.args(["exec", "--", "sh", "-c", script]).spawn().unwrap());
     site.noted(1).await;
     exec.send(Signal::SIGTERM);
-    tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+    // Yielding to the server, which shares this thread, could put the two signals too far apart.
+    std::thread::sleep(std::time::Duration::from_millis(10));
     exec.send(Signal::SIGTERM);
     assert_eq!(exec.0.wait().await.unwrap().code(), Some(7));
 }

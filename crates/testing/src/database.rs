@@ -57,10 +57,12 @@ impl TestDatabase {
     }
 
     /// Sets the database's clock this far ahead of the real one, and wakes every server's loops.
+    /// Their next pulse sees no outage, which would renew every lease from the new time.
     pub async fn set_clock_ahead(&self, ahead: Duration) {
         self.execute(&format!(
             "CREATE OR REPLACE FUNCTION clock() RETURNS timestamptz LANGUAGE sql VOLATILE
              AS $$ SELECT clock_timestamp() + interval '{} milliseconds' $$;
+             UPDATE pulse SET at = 'infinity';
              NOTIFY muster",
             ahead.as_millis()
         ))

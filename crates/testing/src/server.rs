@@ -52,9 +52,15 @@ impl TestServer {
 
     /// Stops this server, and starts another on its database.
     pub async fn restart(self) -> Self {
+        self.restart_after("").await
+    }
+
+    /// Like [`Self::restart`], and runs `sql` while no server is there to see it half done.
+    pub async fn restart_after(self, sql: &str) -> Self {
         self.engine.stop_waiting();
         self.serving.await.unwrap();
         self.engine.close().await;
+        self.database.execute(sql).await;
         Self::within(Limits::default(), self.database, self.admin.token(), self.adjust).await
     }
 

@@ -153,12 +153,18 @@ impl Engine {
         session: &str,
     ) -> Result<Presence> {
         let polling = sql(POLLING, [id.into(), caller.host_group().into(), session.into()]);
-        let row = self.db.query_one_raw(polling).await?.ok_or_else(superseded)?;
-        let (poll, changed): (i64, bool) = row.try_get_many_by_index()?;
-        if changed {
-            self.shared.hub.publish(Notice { workspace: caller.workspace(), topic: Topic::Hosts });
-        }
-        Ok(Presence(Some((self.clone(), sql(HUNG_UP, [id.into(), poll.into()])))))
+        let (engine, workspace) = (self.clone(), caller.workspace());
+        // The statement commits even if the agent hangs up meanwhile, so its guard must be made too.
+        let beginning = tokio::spawn(async move {
+            let row = engine.while_reachable(engine.db.query_one_raw(polling)).await??;
+            let (poll, changed): (i64, bool) =
+                row.ok_or_else(superseded)?.try_get_many_by_index()?;
+            if changed {
+                engine.shared.hub.publish(Notice { workspace, topic: Topic::Hosts });
+            }
+            Ok(Presence(Some((engine, sql(HUNG_UP, [id.into(), poll.into()])))))
+        });
+        beginning.await.map_err(Error::internal)?
     }
 
     /// Takes silent accounts offline, and raises an alert for those that have been so for a

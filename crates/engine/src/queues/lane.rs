@@ -60,7 +60,9 @@ impl Lane {
         let mut busy_at = Instant::now();
         loop {
             let deadline = self.jobs.iter().filter_map(|job| job.deadline).min();
-            let has_rows = self.memory.as_ref().is_some_and(Memory::has_rows);
+            // Rows that are still underway could be read again only once they have committed.
+            let has_spare_rows =
+                self.underway.is_empty() && self.memory.as_ref().is_some_and(Memory::has_rows);
             let is_connected = !self.connections.is_empty();
             let lull = if is_connected { LULL } else { LULL * 10 };
             let first = tokio::select! {
@@ -71,7 +73,7 @@ impl Lane {
                 },
                 message = messages.recv(), if !self.underway.is_full() => message,
                 () = self.engine.stopping(), if !self.jobs.is_empty() => None,
-                () = sleep_until(busy_at + lull), if is_connected || has_rows => {
+                () = sleep_until(busy_at + lull), if is_connected || has_spare_rows => {
                     match is_connected {
                         true => self.connections.give_back(),
                         false => self.memory.iter_mut().for_each(Memory::forget_rows),

@@ -43,7 +43,7 @@ async fn after_an_outage_every_lease_starts_afresh() {
     let an_hour_passes = "
         UPDATE pulse SET at = at - interval '1 hour';
         UPDATE runs SET lease_until = lease_until - interval '1 hour'";
-    server.database.execute(an_hour_passes).await;
+    let server = server.restart_after(an_hour_passes).await;
     server.engine.reap_runs().await.unwrap();
     assert_eq!(server.admin.get("/runs/1").await.ok()["state"], "running");
 }
@@ -123,9 +123,11 @@ async fn runs_are_forgotten_ninety_days_after_their_end() {
     server.admin.open_run("old").await.end_run(1).await;
     server.database.set_clock_ahead(Duration::from_secs(91 * 86_400)).await;
     server.admin.open_run("new").await.end_run(1).await;
-    while server.engine.prune_runs().await.unwrap() {}
-    let names: Vec<_> =
-        list(&server.admin, "/runs").await.iter().map(|it| it["name"].clone()).collect();
-    assert_eq!(names, ["new"]);
+    // The worker prunes too, and a step that meets one of its steps may do nothing.
+    let prune = async || {
+        server.engine.prune_runs().await.unwrap();
+        Vec::from_iter(list(&server.admin, "/runs").await.iter().map(|it| it["name"].clone()))
+    };
+    eventually(prune, |names| *names == ["new"]).await;
     assert_eq!(list(&server.admin, "/runs/2/log").await.len(), 1);
 }

@@ -98,7 +98,7 @@ async fn a_lock_with_a_date_outlives_its_run_and_then_lapses() {
     let scene = Scene::new().await;
     let id = scene.add(json!({})).await;
     let lock = format!("/items/{id}/locks/write");
-    scene.run.put(&format!("{lock}?until={}", in_ms(-1))).await.refused("invalid");
+    scene.run.put(&format!("{lock}?until={}", in_ms(-1000))).await.refused("invalid");
     scene.run.put(&format!("{lock}?until={}", in_ms(HOUR_MS))).await.ok();
     scene.run.end_run(1).await;
     assert_eq!(scene.counts().await["locked"], 1);

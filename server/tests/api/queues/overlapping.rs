@@ -42,18 +42,34 @@ async fn until_connections(scene: &Scene, wanted: i64, condition: &str) {
     eventually(count, |&count| count == wanted).await;
 }
 
+/// A lane whose turn was checked late, as on a busy machine, overlaps none for a moment.
+async fn outlast_wariness() {
+    tokio::time::sleep(Duration::from_millis(150)).await;
+}
+
 /// Holds up an add of `first` until `next` has written its rows, and returns the two answers.
-async fn overlap(scene: &Scene, first: Value, (path, next): (&str, Value)) -> (Reply, Reply) {
+async fn overlap(scene: &Scene, first: Value, next: (&str, Value)) -> (Reply, Reply) {
+    overlap_after(Duration::ZERO, scene, first, next).await
+}
+
+async fn overlap_after(
+    pause: Duration,
+    scene: &Scene,
+    first: Value,
+    (path, next): (&str, Value),
+) -> (Reply, Reply) {
     let gate = set_trap(scene).await;
     // A run's first claim and result, and a lane's first turn, are saved in the slower way.
     let warm = scene.add(json!({})).await;
     claim(&scene.run, json!({})).await;
     report(&scene.run, warm, "complete", json!({ "attempt": 1 })).await.ok();
+    outlast_wariness().await;
 
     let mut items = first;
     items["items"][0] = json!({ "data": "held" });
     let first = in_background(&scene.admin, "/queues/q/items/bulk", items);
     until_connections(scene, 1, "wait_event = 'advisory'").await;
+    tokio::time::sleep(pause).await;
     let next = in_background(&scene.run, path, next);
     until_connections(
         scene,
@@ -106,6 +122,13 @@ async fn a_claim_gets_the_items_of_the_add_before_it_only_if_that_commits() {
         );
         assert_eq!(scene.counts().await["in_progress"], taken);
     }
+}
+
+#[tokio::test]
+async fn a_lane_keeps_its_rows_for_as_long_as_their_turn_takes() {
+    let (scene, take) = (Scene::new().await, ("/queues/q/claim", json!({ "count": LARGE })));
+    let (first, next) = overlap_after(Duration::from_millis(700), &scene, large(&[]), take).await;
+    assert_eq!(ids(&next.ok()), ids(&first.ok()));
 }
 
 #[tokio::test]

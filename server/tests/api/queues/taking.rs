@@ -118,8 +118,12 @@ async fn waiters_are_woken_by_whatever_makes_an_item_ready_on_any_server() {
 
         for until in [None, Some(500)] {
             let id = scene.add(json!({})).await;
-            let date = until.map(|ms| format!("?until={}", in_ms(ms))).unwrap_or_default();
-            scene.admin.put(&format!("/items/{id}/locks/read{date}")).await.ok();
+            let lock = async || {
+                let date = until.map(|ms| format!("?until={}", in_ms(ms))).unwrap_or_default();
+                scene.admin.put(&format!("/items/{id}/locks/read{date}")).await
+            };
+            // On a busy machine the date may pass before the request arrives.
+            eventually(lock, |reply| reply.status == 200).await;
             scene.admin.patch(&format!("/items/{id}"), json!({ "tags": ["wanted"] })).await.ok();
             let waiter = wait().await;
             if until.is_none() {
