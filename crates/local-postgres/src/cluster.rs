@@ -9,7 +9,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::sys::signal::{Signal, kill};
@@ -20,7 +20,8 @@ use crate::runner::Runner;
 use crate::{programs, socket};
 
 const PID_FILE: &str = "postmaster.pid";
-const LOOK_AGAIN: Duration = Duration::from_millis(10);
+const LEAST_PAUSE: Duration = Duration::from_millis(10);
+const MOST_PAUSE: Duration = Duration::from_secs(1);
 /// Text sorts by code point, which no upgrade of the system changes, and has cases beyond ASCII.
 const CHARACTER_TYPES: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
 
@@ -75,7 +76,7 @@ impl Cluster {
 
     /// Waits without limit, since recovery takes as long as there is to recover.
     pub fn ensure_running(&self) -> Result<()> {
-        let (mut started, mut has_said) = (false, false);
+        let (began, mut started, mut has_said) = (Instant::now(), false, false);
         loop {
             if let Some(open) = self.lock()?.filter(|_| self.connect().is_err()) {
                 if started {
@@ -83,13 +84,13 @@ impl Cluster {
                 }
                 self.start(open)?;
                 started = true;
-            } else if self.claims_to_be_up() && !socket::says_to_wait(self.connect()) {
+            } else if !self.is_worth_waiting_for() {
                 return Ok(());
             } else if !started && !has_said {
                 tracing::warn!("Waiting for the private Postgres to recover or to end");
                 has_said = true;
             }
-            std::thread::sleep(LOOK_AGAIN);
+            std::thread::sleep((began.elapsed() / 8).clamp(LEAST_PAUSE, MOST_PAUSE));
         }
     }
 
@@ -157,9 +158,14 @@ impl Cluster {
         self.pid_file_line(1)?.parse().ok().filter(|pid| *pid > 1).map(Pid::from_raw)
     }
 
-    /// Until it does it is not asked, since it logs each refusal as a fatal error.
-    fn claims_to_be_up(&self) -> bool {
-        matches!(self.pid_file_line(8).as_deref(), Some("ready" | "standby"))
+    /// It is asked only once it claims to be ready, since it logs each refusal as a fatal error.
+    fn is_worth_waiting_for(&self) -> bool {
+        match self.pid_file_line(8).as_deref() {
+            Some("ready") => socket::says_to_wait(self.connect()),
+            // It will never take a session, as it tells whoever connects.
+            Some("standby") => false,
+            _ => true,
+        }
     }
 
     /// The lines are numbered as in `pidfile.h` in Postgres's source.
