@@ -60,7 +60,8 @@ export const test = base.extend<Fixtures, { site: { server: Server; cookie: stri
       page.on("console", (message) => {
         // The browser logs each refusal, and tests cause those on purpose.
         const isRefusal = /status of 4\d\d/.test(message.text()) && !message.location().url.includes("/assets/");
-        if (["error", "warning"].includes(message.type()) && !isRefusal) {
+        const isUnusedBundle = options?.javaScriptEnabled === false && message.text().includes("preloaded using link preload");
+        if (["error", "warning"].includes(message.type()) && !isRefusal && !isUnusedBundle) {
           errors.push(message.text());
         }
       });

@@ -5,7 +5,7 @@ import { Api } from "../support/workspace.ts";
 test("a wrong password keeps the login, and signing out ends the session", async ({ workspace, admin: page }) => {
   await page.getByTitle("Your menu").click();
   await control(page, "Sign out").click();
-  await page.waitForURL("**/login");
+  await expect(page.getByRole("heading", { name: "Sign in to Muster" })).toBeVisible();
   await page.goto(workspace.url("/runs"));
   await fill(page, { Login: "admin", Password: "wrong" });
   await control(page, "Sign in").click();
@@ -56,8 +56,8 @@ test("people make their own tokens and change their own password", async ({ work
 
   await control(here, "Change password").click();
   await answer(here, "Change password", { "Present password": PASSWORD, "New password": "a new secret" });
-  await expect(there.getByRole("heading", { name: "Sign in to Muster" })).toBeVisible();
   await expect(here.getByText("Your password is changed.")).toBeVisible();
+  await expect(there.getByRole("heading", { name: "Sign in to Muster" })).toBeVisible();
   await open(here, workspace.url("/profile"));
   await expect(fact(here, "Login")).toHaveText(login);
 });

@@ -148,6 +148,8 @@ test("an import is previewed, and an export has what the filters match", async (
   await answer(page, "Import");
   await expect(dialog).toContainText("Row 4, column Priority");
   await answer(page, "Import", { "Skip the invalid rows": true });
+  // Its preview has the same row.
+  await expect(dialog).toBeHidden();
   await expect(row(page, "A-2")).toContainText("Account: 000123");
 
   await open(page, workspace.url("/queues/invoices?reference=A-2"));

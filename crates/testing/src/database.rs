@@ -5,7 +5,7 @@ use std::time::Duration;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use url::Url;
 
-use crate::Relay;
+use crate::{Relay, eventually};
 
 /// Dropped with its value.
 pub struct TestDatabase {
@@ -43,6 +43,29 @@ impl TestDatabase {
 
     pub async fn execute(&self, sql: &str) {
         execute(&self.url, sql.to_owned()).await.unwrap();
+    }
+
+    /// `select` must yield one boolean.
+    pub async fn holds(&self, select: &str) -> bool {
+        let select = sqlx::query_scalar(AssertSqlSafe(select));
+        select.fetch_one(&mut self.connect().await).await.unwrap()
+    }
+
+    pub async fn until(&self, select: &str) {
+        eventually(async || (select, self.holds(select).await), |(_, holds)| *holds).await;
+    }
+
+    /// Waits until so many connections meet a `condition` on `pg_stat_activity`.
+    pub async fn until_connections(&self, wanted: usize, condition: &str) {
+        let theirs = "pg_stat_activity WHERE datname = current_database()";
+        self.until(&format!("SELECT count(*) = {wanted} FROM {theirs} AND {condition}")).await;
+    }
+
+    /// Lets the present runs outlive any move of the clock, even if a stall is taken for an outage.
+    pub async fn lengthen_leases(&self) {
+        let a_year =
+            "lease_ms = 365::bigint * 86400000, lease_until = clock() + interval '365 days'";
+        self.execute(&format!("UPDATE runs SET {a_year} WHERE ended_at IS NULL")).await;
     }
 
     /// A relay in front of it, and its URL by way of that.

@@ -37,11 +37,7 @@ async fn a_technical_failure_is_retried_after_the_delay_while_attempts_remain() 
         (vec![], &json!(1))
     );
 
-    scene
-        .server
-        .database
-        .execute("UPDATE runs SET lease_until = lease_until + interval '1 day'")
-        .await;
+    scene.server.database.lengthen_leases().await;
     scene.server.database.set_clock_ahead(Duration::from_secs(3601)).await;
     assert_eq!(claim(&scene.run, json!({})).await, [id]);
     assert_eq!(state(&fail(2).await), ("failed", 2, 2, 2));

@@ -31,17 +31,6 @@ async fn set_trap(scene: &Scene) -> PgConnection {
     gate
 }
 
-async fn until_connections(scene: &Scene, wanted: i64, condition: &str) {
-    let select = format!(
-        "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND {condition}"
-    );
-    let count = async || -> i64 {
-        let count = sqlx::query_scalar(sqlx::AssertSqlSafe(select.clone()));
-        count.fetch_one(&mut scene.server.database.connect().await).await.unwrap()
-    };
-    eventually(count, |&count| count == wanted).await;
-}
-
 /// A lane whose turn was checked late, as on a busy machine, overlaps none for a moment.
 async fn outlast_wariness() {
     tokio::time::sleep(Duration::from_millis(150)).await;
@@ -68,15 +57,14 @@ async fn overlap_after(
     let mut items = first;
     items["items"][0] = json!({ "data": "held" });
     let first = in_background(&scene.admin, "/queues/q/items/bulk", items);
-    until_connections(scene, 1, "wait_event = 'advisory'").await;
+    scene.server.database.until_connections(1, "wait_event = 'advisory'").await;
     tokio::time::sleep(pause).await;
     let next = in_background(&scene.run, path, next);
-    until_connections(
-        scene,
-        1,
-        "state = 'idle in transaction' AND query LIKE '%INSERT INTO items_%'",
-    )
-    .await;
+    scene
+        .server
+        .database
+        .until_connections(1, "state = 'idle in transaction' AND query LIKE '%INSERT INTO items_%'")
+        .await;
     let counts = scene.counts().await;
     assert_eq!((&counts["new"], &counts["in_progress"]), (&json!(0), &json!(0)));
     assert!(!next.is_finished());
@@ -184,7 +172,7 @@ async fn lanes_whose_turns_hold_every_connection_go_on_when_those_end() {
         Vec::from_iter(paths.iter().map(|path| in_background(&scene.admin, path, body.clone())))
     };
     let held = add_to_each(large(&[json!({ "data": "held" })]));
-    until_connections(&scene, 8, "wait_event = 'advisory'").await;
+    scene.server.database.until_connections(8, "wait_event = 'advisory'").await;
     let behind = add_to_each(json!({ "items": [{}] }));
     // Nothing shows that they have reached their lanes.
     tokio::time::sleep(Duration::from_millis(20)).await;

@@ -36,13 +36,7 @@ impl Game {
 
     async fn open_run(&self) -> Api {
         let run = self.scene.admin.open_run("player").await;
-        self.scene
-            .server
-            .database
-            .execute(
-                "UPDATE runs SET lease_until = clock() + interval '1 year' WHERE ended_at IS NULL",
-            )
-            .await;
+        self.scene.server.database.lengthen_leases().await;
         run
     }
 
@@ -258,11 +252,11 @@ impl Game {
             (37 | 38, _) => self.end_run().await,
             _ => {
                 self.model.pass_an_hour();
-                self.scene
-                    .server
-                    .database
-                    .set_clock_ahead(Duration::from_secs(3600 * self.model.now as u64))
-                    .await;
+                let database = &self.scene.server.database;
+                database.set_clock_ahead(Duration::from_secs(3600 * self.model.now as u64)).await;
+                // A read waits only briefly for the turn that moves what has fallen due.
+                let is_awake = "SELECT coalesce(next_wake > clock(), true) FROM ledgers ORDER BY at DESC LIMIT 1";
+                database.until(is_awake).await;
             }
         }
     }
