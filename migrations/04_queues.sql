@@ -78,8 +78,8 @@ CREATE TABLE items (
     -- Bytes of data and output, before any encryption.
     size integer NOT NULL,
     shelf smallint NOT NULL,
-    -- Ready, of normal priority, with no deadline, and unchanged since it was added. Every order
-    -- has such items by age, so one index serves them all.
+    -- Ready, of normal priority, with no deadline or progress, and unchanged since it was added.
+    -- Every order has such items by age, so one index serves them all.
     plain boolean NOT NULL,
     -- When it became ready; or, in progress and processed, when it was claimed.
     since timestamptz,

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
-use muster_testing::eventually;
+use muster_testing::{Cut, Way, eventually};
+use nix::sys::signal::Signal;
 use serde_json::json;
 
 use crate::site::{HANGER, Site, WORKER, alive};
@@ -22,6 +23,24 @@ print('before'); note(os.getpid()); wait_for('go'); print('during')";
     site.until(&run, "/state", "succeeded").await;
     assert_eq!(site.log(&run).await, ["before", "during", "It exited with code 0."]);
     site.noted(1).await;
+}
+
+#[tokio::test]
+async fn a_run_that_is_stopped_while_its_hand_over_is_lost_never_begins() {
+    let site = Site::start().await;
+    site.publish("print('begun')", "").await;
+    let agent = site.agent("a", 1).await;
+    // Its open poll is answered, but it cannot make another.
+    agent.send(Signal::SIGSTOP);
+    site.relay.plan(vec![Cut(Way::Answer, br#""start":[{"#)]);
+    let run = site.start_run(json!({})).await;
+    site.until(&run, "/state", "running").await;
+    site.api.post(&format!("{run}/stop"), json!({})).await.ok();
+    agent.send(Signal::SIGCONT);
+
+    let stopped = site.until(&run, "/state", "stopped").await;
+    assert_eq!(site.relay.plan(Vec::new()), 0, "the answer was cut");
+    assert_eq!(site.log(&run).await, [stopped["reason"].as_str().unwrap()]);
 }
 
 #[tokio::test]

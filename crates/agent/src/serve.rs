@@ -107,6 +107,9 @@ impl Agent {
         orders.kill.iter().filter_map(|id| runs.get(id)).for_each(CancellationToken::cancel);
         for job in orders.start {
             let (id, kill) = (job.run, CancellationToken::new());
+            if orders.kill.contains(&id) {
+                kill.cancel();
+            }
             runs.insert(id, kill.clone());
             let (host, runs) = (self.host.clone(), self.runs.clone());
             self.tasks.spawn(async move {

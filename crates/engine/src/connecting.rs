@@ -15,7 +15,8 @@ const OLDEST_POSTGRES: u32 = 15;
 
 /// By default plans are made for each statement's own values, because one made for a common tag or an empty
 /// table is ruinous for a rare tag or a full one. The timeouts free the locks of a server that is
-/// frozen or cut off.
+/// frozen or cut off. The check ends a statement whose connection was given up while it waited for
+/// a lock; Postgres refuses that setting on Windows, as do some hosted ones.
 const SESSION_SETTINGS: &str = "
     SET jit = off;
     SET plan_cache_mode = force_custom_plan;
@@ -24,6 +25,7 @@ const SESSION_SETTINGS: &str = "
     SET tcp_user_timeout = '30s';
     SET tcp_keepalives_idle = '30s';
     SET client_min_messages = warning;
+    DO $$ BEGIN SET client_connection_check_interval = '1s'; EXCEPTION WHEN OTHERS THEN END $$;
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
 /// A turn's statements are planned once, each onto the index that was made for it. `open_turn`

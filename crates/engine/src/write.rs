@@ -72,9 +72,15 @@ impl Audit {
 impl Engine {
     /// Begins the write that a caller asked for, unless its key shows that it is a resend.
     pub(crate) async fn write<T: DeserializeOwned>(&self, caller: &Caller) -> Result<Start<T>> {
-        self.write_planned(caller, Plans::ForEachCall).await
+        let start = self.write_planned(caller, Plans::ForEachCall).await?;
+        if matches!(start, Start::Resent(_)) {
+            // The original may have changed access, and been cut off before it had waited.
+            tokio::time::sleep(LEASE).await;
+        }
+        Ok(start)
     }
 
+    /// Like [`Self::write`], for one that changes no access.
     pub(crate) async fn write_planned<T: DeserializeOwned>(
         &self,
         caller: &Caller,

@@ -103,6 +103,9 @@ pub struct NewItem {
     pub deadline: Option<DateTime>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_attempts: Option<i32>,
+    /// Only UiPath's SDK adds an item with a note.
+    #[serde(skip)]
+    pub progress: Option<String>,
 }
 
 impl NewItem {
@@ -114,6 +117,7 @@ impl NewItem {
             not_before: check::optional_time("not_before", self.not_before)?,
             deadline: check::optional_time("deadline", self.deadline)?,
             max_attempts: checked_attempts(self.max_attempts)?,
+            progress: check::optional("Progress", self.progress, limits::NOTE_CHARS)?,
             ..self
         })
     }

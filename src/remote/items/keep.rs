@@ -203,6 +203,7 @@ impl Fields {
             not_before: given.not_before.flatten(),
             deadline: given.deadline.flatten(),
             max_attempts: given.max_attempts,
+            progress: None,
         })
     }
 }

@@ -49,6 +49,7 @@ fn typed(form: Form) -> Result<NewItem> {
         not_before: form.time("not_before")?,
         deadline: form.time("deadline")?,
         max_attempts: form.optional_number("max_attempts")?,
+        progress: None,
     })
 }
 

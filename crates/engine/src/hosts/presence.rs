@@ -21,6 +21,7 @@ use crate::alerts::{self, Event};
 use crate::database::sql;
 use crate::runs::tables::runs::Column as RunColumn;
 use crate::runs::{self, Outcome};
+use crate::transaction::{Transaction, failed};
 use crate::{Caller, Engine, names};
 
 /// Under the idle timeout of common proxies.
@@ -154,9 +155,13 @@ impl Engine {
     ) -> Result<Presence> {
         let polling = sql(POLLING, [id.into(), caller.host_group().into(), session.into()]);
         let (engine, workspace) = (self.clone(), caller.workspace());
+        // In hand first, so that a poll which is given up while it waits cannot follow its successor.
+        let pool = self.db.get_postgres_connection_pool();
+        let db =
+            Transaction::deferred(pool, Some(pool.acquire().await.map_err(failed)?), None).aside();
         // The statement commits even if the agent hangs up meanwhile, so its guard must be made too.
         let beginning = tokio::spawn(async move {
-            let row = engine.while_reachable(engine.db.query_one_raw(polling)).await??;
+            let row = engine.while_reachable(db.query_one_raw(polling)).await??;
             let (poll, changed): (i64, bool) =
                 row.ok_or_else(superseded)?.try_get_many_by_index()?;
             if changed {

@@ -9,9 +9,9 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::release::remove;
-use super::state::State;
+use super::state::{State, hold_line};
 use super::waiting::Place;
-use crate::database::{Mutex, one_row, sql};
+use crate::database::{one_row, sql};
 use crate::transaction::Plans;
 use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine};
@@ -60,10 +60,7 @@ impl Engine {
             }
         };
         let stopping = hold_run(&write, caller).await?;
-        write
-            .tx
-            .execute_raw(Mutex::NamedLock.lock_text(&format!("{} {name}", write.workspace)))
-            .await?;
+        hold_line(&write, name).await?;
         let mut state = State::of(&write.tx, write.workspace, name).await?;
         let seats = agreed_seats(request, &state)?;
         // A place can lapse while the database is away. Its waiter then joins the line again.

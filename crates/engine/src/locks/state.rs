@@ -7,7 +7,8 @@ use muster_model::locks::{Holder, NamedLock, Waiter};
 use muster_model::{Error, Page, Paging, Result, WorkspaceId};
 use sea_orm::ConnectionTrait;
 
-use crate::database::sql;
+use crate::database::{Mutex, sql};
+use crate::write::Write;
 use crate::{Caller, Engine, paging};
 
 /// Holders whose time is up, and waiters whose server has gone, count as absent before they are deleted.
@@ -138,4 +139,11 @@ impl Engine {
             next,
         })
     }
+}
+
+/// Keeps others from joining the lock's line, or being granted it, until the write ends.
+pub(super) async fn hold_line(write: &Write, name: &str) -> Result<()> {
+    let key = format!("{} {name}", write.workspace);
+    write.tx.execute_raw(Mutex::NamedLock.lock_text(&key)).await?;
+    Ok(())
 }

@@ -13,7 +13,7 @@ use serde_json::json;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
-use super::state::State;
+use super::state::{State, hold_line};
 use crate::database::{one_row, sql};
 use crate::transaction::{Plans, Transaction};
 use crate::write::Write;
@@ -122,11 +122,13 @@ async fn give_up(write: &mut Write, place: i64) -> Result<()> {
 impl Drop for Place {
     fn drop(&mut self) {
         self.engine.shared.waiting.sleepers().remove(&self.id);
-        let (engine, workspace, id) = (self.engine.clone(), self.sleeper.workspace, self.id);
+        let (engine, sleeper, id) = (self.engine.clone(), self.sleeper.clone(), self.id);
         if self.in_line && tokio::runtime::Handle::try_current().is_ok() {
             // If this fails, the place lapses with its lease.
             self.engine.in_background(async move {
-                let mut write = engine.own_write(workspace).await?;
+                let mut write = engine.own_write(sleeper.workspace).await?;
+                // The write that made the place may still be committing.
+                hold_line(&write, &sleeper.name).await?;
                 give_up(&mut write, id).await?;
                 write.commit(&()).await
             });

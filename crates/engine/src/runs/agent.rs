@@ -83,6 +83,8 @@ impl Engine {
             // The key may have been revoked during the wait.
             let caller = self.reauthenticate(caller).await?;
             orders.start.extend(self.hand_over(&caller, account, run.id, poll).await?);
+            // It was stopped while its first hand-over was lost, so it need never begin.
+            orders.kill.extend(run.kill_at.map(|_| run.id));
         }
         Ok((orders, waits.into_iter().min()))
     }

@@ -1,8 +1,8 @@
 //! Adding items, singly and in the three commit modes.
 
 use muster_engine::{Caller, Engine};
-use muster_model::items::{Added, BulkAdd, BulkMode, Item, LockOptions, Progress};
-use muster_model::{Code, ItemId, Result, check, limits};
+use muster_model::items::{Added, BulkAdd, BulkMode};
+use muster_model::{Code, Result, limits};
 use serde::{Deserialize, Serialize};
 
 use super::wire::{ItemData, QueueItem};
@@ -50,15 +50,11 @@ struct FailedItem {
 
 pub(super) async fn one(Call(engine, caller, body): Call<One>) -> Answer<Created<QueueItem>> {
     let data = body.item_data;
-    check_progress(&data)?;
-    let item = engine.add_item(&caller, data.queue(), data.to_new()).await?;
-    let noted = note_progress(&engine, &caller, item.id, None, &data).await;
-    Ok(Created(noted.unwrap_or(item).into()))
+    Ok(Created(engine.add_item(&caller, data.queue(), data.to_new()).await?.into()))
 }
 
 pub(super) async fn many(Call(engine, caller, body): Call<Many, MANY>) -> Answer<Json<Outcome>> {
     let Many { queue_name, commit_type, queue_items } = body;
-    queue_items.iter().try_for_each(check_progress)?;
     let add_all = async |mode| {
         let bulk = BulkAdd { items: queue_items.iter().map(ItemData::to_new).collect(), mode };
         Result::<_>::Ok(engine.add_items(&caller, &queue_name, bulk).await?.items)
@@ -71,12 +67,9 @@ pub(super) async fn many(Call(engine, caller, body): Call<Many, MANY>) -> Answer
         }
     };
     let (mut added, mut failed_items) = (0, Vec::new());
-    for ((ordinal, outcome), data) in (1..).zip(outcomes).zip(&queue_items) {
+    for (ordinal, outcome) in (1..).zip(outcomes) {
         match outcome {
-            Added::Item { id } => {
-                added += 1;
-                note_progress(&engine, &caller, id, None, data).await;
-            }
+            Added::Item { .. } => added += 1,
             Added::Refused { code, detail } => {
                 failed_items.push(FailedItem { ordinal, error_code: code, error_message: detail });
             }
@@ -116,22 +109,6 @@ async fn add_up_to_a_refusal(
 /// The 7 of `items[7].data`.
 fn index_in(field: &str) -> Option<usize> {
     field.strip_prefix("items[")?.split_once(']')?.0.parse().ok()
-}
-
-pub(super) fn check_progress(data: &ItemData) -> Result<()> {
-    check::text("Progress", data.progress.as_deref().unwrap_or_default(), limits::NOTE_CHARS)
-}
-
-/// A robot may have taken the item already. An error here would make the SDK add it again.
-pub(super) async fn note_progress(
-    engine: &Engine,
-    caller: &Caller,
-    id: ItemId,
-    attempt: Option<i32>,
-    data: &ItemData,
-) -> Option<Item> {
-    let progress = Progress { attempt, text: data.progress.clone()? };
-    engine.set_progress(caller, id, progress, LockOptions::default()).await.ok()
 }
 
 #[cfg(test)]

@@ -10,7 +10,6 @@ use muster_model::{Code, Error, ItemId, Paging, Result};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::adding::{check_progress, note_progress};
 use super::wire::{ExceptionType, ItemData, QueueItem, Time};
 use crate::api::extract::{Call, Path};
 use crate::api::problem::{Answer, Json};
@@ -73,10 +72,8 @@ pub(super) async fn start(
         let taken = engine.claim(&caller, data.queue(), claim).await?;
         return Ok(Json(taken.items.into_iter().next().map(Into::into)));
     }
-    check_progress(&data)?;
     let started = engine.add_claimed_item(&caller, data.queue(), data.to_new()).await?;
-    let noted = note_progress(&engine, &caller, started.id, Some(started.attempt), &data).await;
-    Ok(Json(Some(noted.unwrap_or(started).into())))
+    Ok(Json(Some(started.into())))
 }
 
 pub(super) async fn set_progress(

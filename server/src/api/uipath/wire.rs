@@ -31,7 +31,7 @@ pub(super) struct ItemData {
     pub name: Option<String>,
     pub specific_content: Option<Json>,
     pub reference: Option<String>,
-    pub progress: Option<String>,
+    progress: Option<String>,
     priority: Option<Priority>,
     defer_date: Option<Time>,
     due_date: Option<Time>,
@@ -58,6 +58,7 @@ impl ItemData {
             priority: self.priority.map(|priority| priority as i32),
             not_before: self.defer_date.map(|time| time.0),
             deadline: self.due_date.map(|time| time.0),
+            progress: self.progress.clone(),
             ..NewItem::default()
         }
     }

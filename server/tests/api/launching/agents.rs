@@ -22,28 +22,15 @@ async fn a_run_is_given_again_only_while_the_agent_does_not_know_it() {
 }
 
 #[tokio::test]
-async fn an_agent_that_hangs_up_as_its_poll_begins_goes_offline_at_once() {
+async fn a_run_that_is_stopped_after_its_hand_over_was_lost_comes_with_the_order_to_kill_it() {
     let server = TestServer::start().await;
     let agent = furnish(&server).await;
     let poll = online(&agent, "a", 1, false).await;
-    let mut holder = server.database.connect().await;
-    sqlx::raw_sql("BEGIN; SELECT FROM accounts FOR UPDATE").execute(&mut holder).await.unwrap();
-    let polling = crate::queues::in_background(&agent, &poll, json!({ "session": "a" }));
-    let holds = async |condition: &'static str| -> bool {
-        let mut connection = server.database.connect().await;
-        sqlx::query_scalar(condition).fetch_one(&mut connection).await.unwrap()
-    };
-    let is_held_up = "SELECT count(*) > 0 FROM pg_stat_activity
-        WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%polls + 1%'";
-    eventually(async || holds(is_held_up).await, |it| *it).await;
-    polling.abort();
-    // Nothing shows that the server has dropped the request.
-    tokio::time::sleep(Duration::from_millis(200)).await;
-    sqlx::raw_sql("COMMIT").execute(&mut holder).await.unwrap();
-
-    eventually(async || holds("SELECT NOT online FROM accounts").await, |it| *it).await;
-    // Silence would take it offline too, but would leave it as last seen long ago.
-    assert!(holds("SELECT seen_at > now() - interval '25 seconds' FROM accounts").await);
+    server.admin.post("/runs", launch(json!({}))).await.created();
+    assert_eq!(agent.post(&poll, json!({ "session": "a" })).await.ok()["kill"], json!([]));
+    server.admin.post("/runs/1/stop", json!({})).await.ok();
+    let orders = agent.post(&poll, json!({ "session": "a" })).await.ok();
+    assert_eq!((&orders["start"][0]["run"], &orders["kill"]), (&json!(1), &json!([1])));
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@
 
 mod formats;
 mod fuzzing;
+mod hanging_up;
 mod hostile;
 mod outages;
 mod overload;

@@ -130,7 +130,7 @@ fn new_row(turn: &mut Turn, id: ItemId, item: &NewItem) -> Row {
         key: turn.queue.key_id,
         reference: item.reference.clone(),
         tags: item.tags.clone(),
-        progress: None,
+        progress: item.progress.clone(),
         error: None,
         locks: None,
         output: None,

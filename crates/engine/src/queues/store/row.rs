@@ -180,6 +180,7 @@ impl Row {
     /// See the column of that name.
     pub(super) fn is_plain(&self) -> bool {
         self.shelf == Some(Shelf::Ready)
+            && self.progress.is_none()
             && (self.priority, self.deadline, self.updated_at)
                 == (NORMAL_PRIORITY, None, self.created_at)
     }
