@@ -104,13 +104,11 @@ impl Agent {
             tracing::info!(account = self.hello.account, "In touch with the server again");
         }
         let mut runs = lock(&self.runs);
+        // Listed first, so that a run which comes with the order to kill it never begins.
+        runs.extend(orders.start.iter().map(|job| (job.run, CancellationToken::new())));
         orders.kill.iter().filter_map(|id| runs.get(id)).for_each(CancellationToken::cancel);
         for job in orders.start {
-            let (id, kill) = (job.run, CancellationToken::new());
-            if orders.kill.contains(&id) {
-                kill.cancel();
-            }
-            runs.insert(id, kill.clone());
+            let (id, kill) = (job.run, runs[&job.run].clone());
             let (host, runs) = (self.host.clone(), self.runs.clone());
             self.tasks.spawn(async move {
                 // While the server thinks it runs, it stays listed, or it would be given again.

@@ -45,6 +45,14 @@ impl TestDatabase {
         execute(&self.url, sql.to_owned()).await.unwrap();
     }
 
+    /// Runs `trap`, whose triggers wait for the advisory lock 99. Returns the connection that has it.
+    pub async fn gate(&self, trap: &str) -> PgConnection {
+        self.execute(trap).await;
+        let mut gate = self.connect().await;
+        sqlx::query("SELECT pg_advisory_lock(99)").execute(&mut gate).await.unwrap();
+        gate
+    }
+
     /// `select` must yield one boolean.
     pub async fn holds(&self, select: &str) -> bool {
         let select = sqlx::query_scalar(AssertSqlSafe(select));

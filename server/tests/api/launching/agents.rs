@@ -2,12 +2,18 @@ use std::time::Duration;
 
 use super::*;
 
-#[tokio::test]
-async fn a_run_is_given_again_only_while_the_agent_does_not_know_it() {
+/// A server whose account `a` has yet to be given run 1, the agent, and the path at which it polls.
+async fn with_a_run_owed(slots: i32) -> (TestServer, Api, String) {
     let server = TestServer::start().await;
     let agent = furnish(&server).await;
-    let poll = online(&agent, "a", 2, false).await;
+    let poll = online(&agent, "a", slots, false).await;
     server.admin.post("/runs", launch(json!({}))).await.created();
+    (server, agent, poll)
+}
+
+#[tokio::test]
+async fn a_run_is_given_again_only_while_the_agent_does_not_know_it() {
+    let (server, agent, poll) = with_a_run_owed(2).await;
     for _ in 0..2 {
         assert_eq!(agent.post(&poll, json!({ "session": "a" })).await.ok()["start"][0]["run"], 1);
     }
@@ -23,10 +29,7 @@ async fn a_run_is_given_again_only_while_the_agent_does_not_know_it() {
 
 #[tokio::test]
 async fn a_run_that_is_stopped_after_its_hand_over_was_lost_comes_with_the_order_to_kill_it() {
-    let server = TestServer::start().await;
-    let agent = furnish(&server).await;
-    let poll = online(&agent, "a", 1, false).await;
-    server.admin.post("/runs", launch(json!({}))).await.created();
+    let (server, agent, poll) = with_a_run_owed(1).await;
     assert_eq!(agent.post(&poll, json!({ "session": "a" })).await.ok()["kill"], json!([]));
     server.admin.post("/runs/1/stop", json!({})).await.ok();
     let orders = agent.post(&poll, json!({ "session": "a" })).await.ok();
@@ -35,10 +38,7 @@ async fn a_run_that_is_stopped_after_its_hand_over_was_lost_comes_with_the_order
 
 #[tokio::test]
 async fn a_key_reaches_only_its_own_group() {
-    let server = TestServer::start().await;
-    let agent = furnish(&server).await;
-    let poll = online(&agent, "a", 1, false).await;
-    server.admin.post("/runs", launch(json!({}))).await.created();
+    let (server, agent, poll) = with_a_run_owed(1).await;
     agent.post(&poll, json!({ "session": "a" })).await.ok();
 
     server.admin.post("/host-groups", json!({ "name": "other" })).await.created();

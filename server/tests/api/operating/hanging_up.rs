@@ -16,10 +16,7 @@ async fn gate_before_commit(server: &TestServer, change: &str) -> PgConnection {
          CREATE CONSTRAINT TRIGGER trap AFTER {change} INITIALLY DEFERRED
          FOR EACH ROW EXECUTE FUNCTION trap()"
     );
-    server.database.execute(&trap).await;
-    let mut gate = server.database.connect().await;
-    sqlx::query("SELECT pg_advisory_lock(99)").execute(&mut gate).await.unwrap();
-    gate
+    server.database.gate(&trap).await
 }
 
 async fn hang_up_at_the_gate(server: &TestServer, request: JoinHandle<impl Sized>) {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sqlx::{Connection, PgConnection};
+use sqlx::Connection;
 
 use super::*;
 
@@ -23,14 +23,6 @@ fn large(first: &[Value]) -> Value {
     json!({ "items": Vec::from_iter(first.iter().cloned().chain(rest)), "mode": "each" })
 }
 
-/// Returns the connection that has the lock.
-async fn set_trap(scene: &Scene) -> PgConnection {
-    scene.server.database.execute(TRAP).await;
-    let mut gate = scene.server.database.connect().await;
-    sqlx::query("SELECT pg_advisory_lock(99)").execute(&mut gate).await.unwrap();
-    gate
-}
-
 /// A lane whose turn was checked late, as on a busy machine, overlaps none for a moment.
 async fn outlast_wariness() {
     tokio::time::sleep(Duration::from_millis(150)).await;
@@ -47,7 +39,7 @@ async fn overlap_after(
     first: Value,
     (path, next): (&str, Value),
 ) -> (Reply, Reply) {
-    let gate = set_trap(scene).await;
+    let gate = scene.server.database.gate(TRAP).await;
     // A run's first claim and result, and a lane's first turn, are saved in the slower way.
     let warm = scene.add(json!({})).await;
     claim(&scene.run, json!({})).await;
@@ -162,7 +154,7 @@ async fn batches_through_two_servers_hand_out_each_item_once_and_in_order() {
 #[tokio::test(flavor = "multi_thread")]
 async fn lanes_whose_turns_hold_every_connection_go_on_when_those_end() {
     let scene = Scene::new().await;
-    let gate = set_trap(&scene).await;
+    let gate = scene.server.database.gate(TRAP).await;
     let paths = Vec::from_iter((0..8).map(|queue| format!("/queues/q{queue}/items/bulk")));
     for (queue, path) in paths.iter().enumerate() {
         scene.admin.post("/queues", json!({ "name": format!("q{queue}") })).await.created();
