@@ -118,6 +118,7 @@ pub(super) fn with_content(row: &Row, queue: &str, content: Content) -> Item {
         updated_at: row.updated_at,
         revision: row.revision.into(),
         content_withheld,
+        encrypted: row.key.is_some(),
     }
 }
 

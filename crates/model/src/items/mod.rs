@@ -73,6 +73,9 @@ pub struct Item {
     /// Set when `data` and `output` are null because the caller may not see them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub content_withheld: bool,
+    /// Set when its content is stored encrypted. That outlasts the removal of its queue's key.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub encrypted: bool,
 }
 
 impl Status {
