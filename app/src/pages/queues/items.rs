@@ -84,14 +84,21 @@ pub fn tab(name: String) -> AnyView {
             move || List { queue: data.read().queue.clone(), filters: applied.get(), selection };
         let menus = parts([
             only_if(|| may(Action::Operate), move || bulk_menu(selection, Signal::derive(list))),
-            only_if(move || may_open.get(), move || transfer::export_menu(name.clone(), applied)),
+            transfer::export_menu(name.clone(), applied),
         ]);
         let summary = move || {
             let progress = progress.get();
             let controls =
                 may(Action::Operate).then(|| selection.controls(progress.has_other_pages()));
             let count = muted(data.read().in_words(&progress)).class("muted count");
-            [count].into_iter().chain(controls.into_iter().flatten()).collect()
+            let withheld = format!(
+                "In {}, encrypted under a key that you were not granted, only the reference was searched.",
+                counted(progress.withheld, "item")
+            );
+            [count, text(withheld).class("bad").when(progress.withheld > 0)]
+                .into_iter()
+                .chain(controls.into_iter().flatten())
+                .collect()
         };
         let searching = move || {
             let (done, all) = (

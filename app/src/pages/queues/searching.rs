@@ -15,6 +15,8 @@ pub struct Progress {
     pub query: Query,
     pub found: Vec<ItemId>,
     pub looked_at: u64,
+    /// Those among them whose content the viewer may not read, so that it was not searched.
+    pub withheld: u64,
     /// The cursor to go on from.
     pub next: Option<String>,
     /// It has neither a screenful nor reached the end.
@@ -41,13 +43,14 @@ impl Progress {
     ) -> muster_model::Result<(Self, Vec<muster_model::items::Item>)> {
         let room = request.limit.unwrap_or_default().saturating_sub(self.found.len() as u32);
         (request.limit, request.cursor) = (Some(room), self.next);
-        let (page, looked_at) = engine.look_through_items(caller, queue, &request).await?;
+        let (page, looked) = engine.look_through_items(caller, queue, &request).await?;
         self.found.extend(page.items.iter().map(|item| item.id));
         let progress = Self {
             goes_on: page.next.is_some()
                 && page.items.len() < room as usize
                 && super::filters::looks_for_text(&self.query),
-            looked_at: self.looked_at.saturating_add(looked_at),
+            looked_at: self.looked_at.saturating_add(looked.at),
+            withheld: self.withheld.saturating_add(looked.withheld),
             next: page.next,
             ..self
         };

@@ -6,7 +6,7 @@ use muster_model::search::{Filters, ItemQuery, Sort, check_call_items};
 use muster_model::{ItemId, Page, Paging, Result};
 
 use super::directory::named_queue;
-use super::selection::Selection;
+use super::selection::{Looked, Selection};
 use super::store::{Hidden, Ledger, Position};
 use super::view;
 use crate::{Caller, Engine, paging};
@@ -18,7 +18,8 @@ impl Engine {
         queue: &str,
         query: ItemQuery,
     ) -> Result<Page<Item>> {
-        Ok(self.look_through_items(caller, queue, &query).await?.0)
+        let (page, looked) = self.look_through_items(caller, queue, &query).await?;
+        looked.require_all_read().map(|()| page)
     }
 
     /// A page, and how many items were read to fill it, which is a search's progress.
@@ -27,7 +28,7 @@ impl Engine {
         caller: &Caller,
         queue: &str,
         query: &ItemQuery,
-    ) -> Result<(Page<Item>, u64)> {
+    ) -> Result<(Page<Item>, Looked)> {
         let selection = self.select(caller, queue, query).await?;
         let size = Paging { limit: query.limit, cursor: None }.size()?;
         let after = match paging::decode::<(Sort, Position)>(query.cursor.as_deref())? {
@@ -40,7 +41,7 @@ impl Engine {
             items: batch.items(&selection.queue.name).await?,
             next: batch.next.map(|position| paging::encode(&(query.sort, position))).transpose()?,
         };
-        Ok((page, batch.looked_at as u64))
+        Ok((page, batch.looked))
     }
 
     /// Those of `ids` that still match. `shorten` takes each in turn, since together their content

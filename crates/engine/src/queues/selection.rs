@@ -4,7 +4,7 @@ use std::slice::Chunks;
 
 use muster_model::items::{Item, Status};
 use muster_model::search::ItemQuery;
-use muster_model::{ItemId, Result, limits};
+use muster_model::{Error, ItemId, Result, limits};
 use sea_orm::ConnectionTrait;
 
 use super::store::{Hidden, Position, Row, Search, Shelf, fill_content};
@@ -30,10 +30,31 @@ pub(super) struct Batch {
     pub rows: Vec<Row>,
     /// The keys among theirs that the caller was granted.
     pub keyring: Keyring,
-    /// How many items were read to find these.
-    pub looked_at: usize,
+    pub looked: Looked,
     /// Where to go on from, unless these were the last.
     pub next: Option<Position>,
+}
+
+/// How many items were read to find a batch.
+#[derive(Clone, Copy)]
+pub struct Looked {
+    pub at: u64,
+    /// Those whose content should have been searched, but is under a key that the caller lacks.
+    /// A queue keeps such items after its key is changed or removed.
+    pub withheld: u64,
+}
+
+impl Looked {
+    /// For an answer that cannot say that it may lack some matches.
+    pub(super) fn require_all_read(self) -> Result<()> {
+        if self.withheld == 0 {
+            return Ok(());
+        }
+        Err(Error::forbidden(
+            "Some of these items are encrypted under a key that you were not granted, so their content \
+             cannot be searched. Search the references alone, or ask an admin to grant the key.",
+        ))
+    }
 }
 
 impl Batch {
@@ -110,14 +131,21 @@ impl Selection {
         caller: &Caller,
         mut rows: Vec<Row>,
     ) -> Result<Batch> {
-        let (looked_at, mut keyring) = (rows.len(), Keyring::default());
+        let searches_content = self.texts.as_ref().is_some_and(Texts::need_content);
+        let is_withheld =
+            |row: &&Row| searches_content && view::require_key(caller, row.key).is_err();
+        let looked = Looked {
+            at: rows.len() as u64,
+            withheld: rows.iter().filter(is_withheld).count() as u64,
+        };
+        let mut keyring = Keyring::default();
         if self.with_content {
             fill_content(db, self.queue.id, &mut rows).await?;
             let keys =
                 rows.iter().filter_map(|row| row.key).filter(|&key| caller.was_granted_entry(key));
             keyring.load(engine, db, keys.collect()).await?;
         }
-        let mut batch = Batch { rows, keyring, looked_at, next: None };
+        let mut batch = Batch { rows, keyring, looked, next: None };
         if let Some(texts) = &self.texts {
             let mut items = batch.items(&self.queue.name).await?.into_iter();
             batch.rows.retain(|_| items.next().is_some_and(|item| texts.are_in(&item)));

@@ -172,6 +172,22 @@ async fn without_the_key_one_may_add_and_see_all_but_the_content() {
 }
 
 #[tokio::test]
+async fn a_search_or_export_says_so_when_older_items_are_under_a_key_that_was_removed() {
+    let scene = encrypted("aes", Value::Null).await;
+    scene.add(json!({ "data": "secret", "reference": "old" })).await;
+    scene.admin.patch("/queues/q", json!({ "encryption_key": null })).await.ok();
+    let olive = scene.server.user("olive", Role::Developer).await;
+    for path in
+        ["items?words=secret", "items?search=secret", "export?words=secret", "export?format=xlsx"]
+    {
+        let refusal = olive.get(&format!("/queues/q/{path}")).await.refused("forbidden");
+        assert!(refusal["detail"].as_str().unwrap().contains("not granted"), "{path}");
+    }
+    assert_eq!(ids(&olive.get("/queues/q/items?words=old&references_only=true").await.ok()), [1]);
+    assert_eq!(ids(&scene.admin.get("/queues/q/items?words=secret").await.ok()), [1]);
+}
+
+#[tokio::test]
 async fn keys_rotate_and_one_in_use_cannot_be_deleted() {
     let scene = encrypted("aes", Value::Null).await;
     let admin = &scene.admin;
