@@ -154,6 +154,15 @@ async fn files(stage: &Stage, server: &Server) -> Result<()> {
     let lines = output_of(&mut server.command(&["item", "export", "files"]))?.lines().count();
     ensure!(lines == IMPORTED_ROWS + 1, "the export has {lines} lines");
     figure("`muster item export`, the same rows", &rate(IMPORTED_ROWS, start), "");
+    let (path, start) = (stage.folder.path().join("rows.xlsx"), Instant::now());
+    output_of(server.command(&["item", "export", "files", "--output"]).arg(&path))?;
+    figure("`muster item export`, the same rows as xlsx", &rate(IMPORTED_ROWS, start), "");
+    server.post(path!["queues"], json!({ "name": "workbook", "unique_references": true })).await?;
+    let start = Instant::now();
+    let added =
+        output_of(server.command(&["item", "import", "--field", "added", "workbook"]).arg(&path))?;
+    ensure!(added.trim() == IMPORTED_ROWS.to_string(), "the import added {added}");
+    figure("`muster item import`, that workbook", &rate(IMPORTED_ROWS, start), "");
     Ok(())
 }
 

@@ -1,7 +1,4 @@
-import { readFile } from "node:fs/promises";
-
 import { answer, control, expect, fact, fill, open, row, test } from "../support/fixtures.ts";
-import { fromMenu } from "./queues-support.ts";
 
 test("a queue is created, filled, configured and deleted", async ({ workspace, admin: page }) => {
   await open(page, workspace.url("/queues"));
@@ -68,67 +65,6 @@ test("a lock taken from a run shows in another browser, and disturbs no form the
   await expect(row(operator, "Retried")).toContainText("Sample operator");
   await open(watcher, workspace.url("/admin/audit-log"));
   await expect(row(watcher, "It hangs")).toContainText("Sample operator");
-});
-
-test("an import is previewed, and an export has what the filters match", async ({ workspace, admin: page }) => {
-  await workspace.api.post("/queues", { name: "invoices", unique_references: true });
-  await workspace.add("invoices", ["A-1"]);
-  await open(page, workspace.url("/queues/invoices"));
-  await control(page, "Import").click();
-  const dialog = page.getByRole("dialog");
-  const csv = "\uFEFFreference;Priority;Account\r\nA-1;high;1\r\nA-2;low;000123\r\nA-3;soon;3\r\n";
-  await dialog.getByLabel("File", { exact: true }).setInputFiles({ name: "in.csv", mimeType: "text/csv", buffer: Buffer.from(csv) });
-  await expect(dialog.getByRole("definition")).toHaveText(["1", "1", "1"]);
-  await answer(page, "Import");
-  await expect(dialog).toContainText("Row 4, column Priority");
-  await answer(page, "Import", { "Skip the invalid rows": true });
-  // Its preview has the same row.
-  await expect(dialog).toBeHidden();
-  await expect(row(page, "A-2")).toContainText("Account: 000123");
-
-  await open(page, workspace.url("/queues/invoices?reference=A-2&utm_source=mail"));
-  const [download] = await Promise.all([page.waitForEvent("download"), fromMenu(page, "Export", "CSV")]);
-  const exported = await readFile(await download.path(), "utf8");
-  expect(exported).toContain("000123");
-  expect(exported).not.toContain("A-1");
-});
-
-test("an import cannot be cancelled once sent, and one whose answer was lost is not doubled", async ({ workspace, admin: page }) => {
-  await workspace.queue("invoices");
-  await open(page, workspace.url("/queues/invoices"));
-  const dialog = page.getByRole("dialog");
-  const choose = async () => {
-    await control(page, "Import").click();
-    await dialog.getByLabel("File", { exact: true }).setInputFiles({ name: "in.csv", mimeType: "text/csv", buffer: Buffer.from("Reference,Sum\nA-1,1\nA-2,2\n") });
-    await expect(dialog.getByRole("definition")).toHaveText(["2", "0", "0"]);
-  };
-  await choose();
-  let release = () => {};
-  const released = new Promise<void>((resolve) => (release = resolve));
-  await page.route(/import\?mode=/, async (route) => {
-    await released;
-    expect((await route.fetch()).status()).toBe(200);
-    await route.fulfill({ status: 408, body: "The proxy gave up." });
-  });
-  await answer(page, "Import");
-  await expect(dialog.locator("button", { hasText: "Cancel" })).toBeDisabled();
-  await page.keyboard.press("Escape");
-  await page.keyboard.press("Escape");
-  await expect(dialog).toBeVisible();
-  release();
-  await expect(dialog).toContainText("The server did not answer");
-  await page.unrouteAll();
-
-  await open(page, workspace.url("/queues/invoices"));
-  await choose();
-  await answer(page, "Import");
-  await expect(page.getByText("Imported 2 items.")).toBeVisible();
-  expect((await workspace.api.get("/queues/invoices")).counts.new).toBe(2);
-
-  // Once it was answered, the same file again is a new import.
-  await choose();
-  await answer(page, "Import");
-  await expect(fact(page, "Ready")).toHaveText("4");
 });
 
 test("a named lock shows its holder and its waiter, and an operator can release it", async ({ workspace, signIn }) => {

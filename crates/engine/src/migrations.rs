@@ -67,6 +67,7 @@ const FILES: &[SqlFile] = files! {
     "13_runs",
     "14_people",
     "15_replication",
+    "16_imports",
 };
 
 struct Migrator;

@@ -20,7 +20,7 @@ use axum::http::{StatusCode, header};
 use axum::routing::get;
 use muster_engine::Engine;
 use muster_model::Error;
-use muster_model::transfer::{DateOrder, ExportFormat, ImportFormat};
+use muster_model::transfer::{DateOrder, DecimalMark, ExportFormat, ImportFormat, RowChoice};
 use tower_http::catch_panic::CatchPanicLayer;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
@@ -43,7 +43,7 @@ pub(crate) const REFERENCE_PATH: &str = "/api/v1/openapi.json";
                        the workspace. Any write may carry an `Idempotency-Key` header, which makes it safe to resend."
     ),
     // A type that only a query string names is not collected from the routes.
-    components(schemas(problem::ProblemBody, DateOrder, ExportFormat, ImportFormat)),
+    components(schemas(problem::ProblemBody, DateOrder, DecimalMark, ExportFormat, ImportFormat, RowChoice)),
     security(("token" = []))
 )]
 struct Reference;

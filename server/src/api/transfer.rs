@@ -25,7 +25,7 @@ pub(super) fn routes() -> OpenApiRouter<Engine> {
     OpenApiRouter::new().routes(routes!(import_items)).routes(routes!(export_items))
 }
 
-/// Import a CSV, TSV, xlsx, JSON or JSON Lines file
+/// Import a CSV or TSV file, a workbook, JSON or JSON Lines
 #[utoipa::path(
     post, path = "/queues/{name}/import", tag = "Files", params(("name" = String, Path), ImportOptions),
     request_body(content_type = "application/octet-stream"), responses((status = 200, body = Imported))
@@ -66,10 +66,10 @@ async fn spool(body: Body) -> Result<(std::fs::File, digest::Digest), Error> {
     Ok((file.into_inner().into_std().await, digest.finish()))
 }
 
-/// Export the items that match, as CSV or JSON Lines
+/// Export the items that match, as CSV, xlsx or JSON Lines
 #[utoipa::path(
     get, path = "/queues/{name}/export", tag = "Files", params(("name" = String, Path), ExportQuery),
-    responses((status = 200, content(("text/csv"), ("application/jsonl"))))
+    responses((status = 200, content(("text/csv"), ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"), ("application/jsonl"))))
 )]
 async fn export_items(
     Path(name): Path<String>,
@@ -78,6 +78,7 @@ async fn export_items(
 ) -> Answer<impl IntoResponse> {
     let media_type = match query.format {
         ExportFormat::Csv => "text/csv; charset=utf-8",
+        ExportFormat::Xlsx => "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
         ExportFormat::Jsonl => "application/jsonl",
     };
     let headers = download(media_type, &format!("{name}.{}", query.format));

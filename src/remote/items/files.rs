@@ -1,8 +1,9 @@
 //! Files: those that become items, those that items become, and those attached to one.
 
+use std::io::{IsTerminal, stdout};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use indicatif::HumanBytes;
 use muster_client::path;
 use muster_model::Json;
@@ -19,9 +20,9 @@ use crate::values;
 
 #[derive(clap::Subcommand)]
 pub enum Action {
-    /// Add an item for each row of a CSV, TSV, xlsx, JSON or JSON Lines file
+    /// Add an item for each row of a CSV or TSV file, a workbook, JSON or JSON Lines
     Import(Import),
-    /// Write the matching items as CSV or JSON Lines
+    /// Write the matching items as CSV, xlsx or JSON Lines
     Export {
         /// [default: by the ending of --output, else csv]
         #[arg(long, value_parser = values::word::<ExportFormat>())]
@@ -61,7 +62,13 @@ impl Action {
         match self {
             Self::Import(import) => import.run(session).await,
             Self::Export { format, output, selection } => {
-                let format = format.or_else(|| format_by_ending(output.as_deref()?));
+                let format = match (format, &output) {
+                    (None, Some(file)) => format_by_ending(file)?,
+                    _ => format.unwrap_or_default(),
+                };
+                if format == ExportFormat::Xlsx && output.is_none() && stdout().is_terminal() {
+                    bail!("A workbook cannot be shown in a terminal. Name a file with --output.");
+                }
                 let request = client.get(path!["queues", selection.queue, "export"]);
                 let request = request.query(&selection.query()).query(&[("format", format)]);
                 download(request, output.as_deref()).await
@@ -87,8 +94,16 @@ impl Action {
     }
 }
 
-fn format_by_ending(file: &Path) -> Option<ExportFormat> {
-    file.extension()?.to_str()?.to_lowercase().parse().ok()
+fn format_by_ending(file: &Path) -> Result<ExportFormat> {
+    let ending = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match ending.as_str() {
+        // CSV under such a name would look like a damaged workbook.
+        "xls" | "xlsb" | "xlsm" | "ods" => {
+            bail!("Muster cannot write .{ending}. End the name with .xlsx.")
+        }
+        "ndjson" => Ok(ExportFormat::Jsonl),
+        _ => Ok(ending.parse().unwrap_or_default()),
+    }
 }
 
 impl Row for AttachedFile {

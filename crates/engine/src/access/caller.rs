@@ -118,6 +118,11 @@ impl Caller {
         }
     }
 
+    /// Whether this is an action of a person in the console, which can ask them to confirm.
+    pub(crate) fn is_in_console(&self) -> bool {
+        self.seen.is_some()
+    }
+
     /// Whether its rights were looked up so lately that no change of them can have been acknowledged.
     pub(crate) fn is_current(&self) -> bool {
         self.identity.checked_at.elapsed() < LEASE

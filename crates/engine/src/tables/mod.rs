@@ -2,6 +2,8 @@
 //! The tables, and their reasons, are in `migrations/`.
 
 pub mod audit_entries;
+pub mod import_mappings;
+pub mod imports;
 pub mod members;
 pub mod queues;
 pub mod tokens;

@@ -3,7 +3,7 @@
 mod formats;
 mod fuzzing;
 mod hanging_up;
-mod hostile;
+pub mod hostile;
 mod outages;
 mod overload;
 mod postgres;

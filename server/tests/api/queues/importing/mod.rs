@@ -1,3 +1,8 @@
+mod mapping;
+mod rows;
+mod values;
+mod workbooks;
+
 use reqwest::Method;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
 
@@ -15,6 +20,15 @@ async fn previewed(scene: &Scene, options: &str, file: impl Into<Vec<u8>>) -> Va
     let report = import(scene, &format!("preview=true&{options}"), file).await.ok();
     assert_eq!(report["problems"], json!([]));
     report["sample"].as_array().unwrap().iter().map(|row| row["item"].clone()).collect()
+}
+
+async fn data(scene: &Scene, options: &str, file: impl Into<Vec<u8>>) -> Value {
+    let items = previewed(scene, options, file).await;
+    items.as_array().unwrap().iter().map(|item| item["data"].clone()).collect()
+}
+
+async fn refusal(scene: &Scene, options: &str, file: impl Into<Vec<u8>>) -> String {
+    import(scene, options, file).await.refused("invalid")["detail"].as_str().unwrap().to_owned()
 }
 
 pub fn workbook(title: bool) -> Vec<u8> {
