@@ -13,8 +13,13 @@ from support import agent, cli, cli_json
 pytestmark = pytest.mark.own_server
 
 QUOTES_A_PASSWORD = """
-import subprocess, muster
+import http.client, pprint, subprocess, muster
 login = muster.secret("erp")
+pprint.pprint(login, width=30)
+try:
+    http.client.HTTPConnection(f"robot:{login['password']}@127.0.0.1")
+except http.client.InvalidURL as error:
+    print(error)
 for item in muster.queue():
     with item:
         item.set_progress(f"Signing in with {login['password']}")
@@ -56,17 +61,17 @@ def all_tables(server):
         return "".join(backup.read(name).decode() for name in backup.namelist())
 
 
-def post(server, path, body):
+def send(server, method, path, body):
     headers = {"Authorization": f"Bearer {server.token}", "Content-Type": "application/json"}
     request = urllib.request.Request(
-        f"{server.url}/api/v1{path}", json.dumps(body).encode(), headers
+        f"{server.url}/api/v1{path}", json.dumps(body).encode(), headers, method=method
     )
     urllib.request.urlopen(request).close()
 
 
 def test_a_password_in_a_failed_command_is_masked_before_it_is_stored(server, queue):
     publish(QUOTES_A_PASSWORD)
-    cli("vault", "add", "erp", "--username", "robot", input="hunter2-Zq9\n")
+    cli("vault", "add", "erp", "--username", "robot", input="hunter2-Zq9 purple:walrus\n")
     cli("vault", "grant", "erp", "robot", "bot")
     item = queue.add("work")
     log = log_of_a_run(queue)
@@ -76,13 +81,14 @@ def test_a_password_in_a_failed_command_is_masked_before_it_is_stored(server, qu
     assert item.progress == "Signing in with •••"
     assert masked in cli_json("item", "history", item.id)[-1]["detail"]
     tables = all_tables(server)
-    assert masked in tables and "hunter2" not in tables
+    assert masked in tables and "nonnumeric port: '•••@127.0.0.1'" in log
+    assert not any(piece in tables for piece in ["hunter2", "purple", "walrus"])
 
 
 def test_an_encrypted_items_error_stays_out_of_the_log_and_the_tables(server, client):
     publish(QUOTES_THE_DATA)
-    post(server, "/vault", {"name": "key", "kind": "aes"})
-    post(server, "/queues", {"name": "sealed", "encryption_key": "key"})
+    send(server, "POST", "/vault", {"name": "key", "kind": "aes"})
+    send(server, "POST", "/queues", {"name": "sealed", "encryption_key": "key"})
     cli("vault", "grant", "key", "robot", "bot")
     queue = client.queue("sealed")
     item = queue.add({"iban": "DE00-SECRET"})
@@ -96,13 +102,15 @@ def test_an_encrypted_items_error_stays_out_of_the_log_and_the_tables(server, cl
 
 @pytest.mark.parametrize("items", ["muster.queue()", "muster.queue().list()"])
 @pytest.mark.parametrize("key", ["key", None])
-def test_an_error_outside_a_block_shows_its_text_only_for_a_plain_queue(server, client, key, items):
+def test_an_error_outside_a_block_shows_its_text_only_for_a_plain_item(server, client, key, items):
     publish(QUOTES_THE_DATA_OUTSIDE_A_BLOCK.format(items=items))
-    post(server, "/vault", {"name": "key", "kind": "aes"})
-    post(server, "/queues", {"name": "work", "encryption_key": key})
+    send(server, "POST", "/vault", {"name": "key", "kind": "aes"})
+    send(server, "POST", "/queues", {"name": "work", "encryption_key": key})
     cli("vault", "grant", "key", "robot", "bot")
     queue = client.queue("work")
-    queue.add({"iban": "DE00-SECRET"})
+    assert queue.add({"iban": "DE00-SECRET"}).encrypted == (key is not None)
+    # The item stays encrypted, although its queue no longer is.
+    send(server, "PATCH", "/queues/work", {"encryption_key": None})
     log = log_of_a_run(queue)
     assert ("DE00-SECRET" in log) == (key is None)
     assert ("ValueError: text withheld, as it may quote" in log) == (key is not None)

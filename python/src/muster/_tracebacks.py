@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 import sys
 import threading
 import traceback
 from types import TracebackType
 
-from . import _wire
-from ._api import Api
-from .errors import MusterError, RunEnded, Unavailable
+from .errors import RunEnded, Unavailable
 
 _MARK = "_muster_encrypted_item"
-#: For how many seconds a traceback waits to learn whether a queue is encrypted.
-_ASKING = 2.0
 
-#: Who can ask about each queue that items were taken from, by its server's URL and its name.
-_sources: dict[tuple[str, str], Api] = {}
+#: The queue of the latest encrypted item whose content this process was given.
+_source: str | None = None
 
 
-def note_source(caller: Api, queue: str) -> None:
-    """From now on any error may quote this queue's data, inside `with item:` or not."""
-    _sources[caller.connections.url, queue] = caller
+def note_source(queue: str) -> None:
+    """From now on any error may quote an encrypted item, inside `with item:` or not."""
+    global _source
+    _source = queue
     _install_hooks()
 
 
@@ -60,7 +56,7 @@ def _print_if_withheld(error: BaseException | None) -> bool:
     for link in reversed(chain):
         print("Traceback (most recent call last):", file=sys.stderr)
         traceback.print_tb(link.__traceback__)
-        # These two quote no data, and they are the reason when the server cannot be asked.
+        # These two quote no data, and they tell why a sound robot had to end.
         text = link if isinstance(link, RunEnded | Unavailable) else notice
         print(f"{type(link).__name__}: {text}", file=sys.stderr)
     return True
@@ -71,14 +67,4 @@ def _notice(chain: list[BaseException]) -> str | None:
     for link in chain:
         if _MARK in vars(link):
             return f"see the encrypted error of item {vars(link)[_MARK]}"
-    # An item does not say whether it is encrypted. Asking only now costs a healthy robot nothing.
-    for (_, queue), caller in list(_sources.items()):
-        hasty = copy.copy(caller)
-        hasty.patience = _ASKING
-        try:
-            settings = _wire.decode(hasty.send("GET", "queues", queue, timeout=_ASKING))
-        except MusterError:
-            return f"text withheld, as Muster did not say whether the queue {queue!r} is encrypted"
-        if settings["encryption_key"]:
-            return f"text withheld, as it may quote an item of the encrypted queue {queue!r}"
-    return None
+    return _source and f"text withheld, as it may quote an encrypted item of the queue {_source!r}"

@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from . import _tracebacks, _wire, locks
+from . import _wire, locks
 from ._api import Api
 from ._connections import Connections
 from ._run import ExternalRun, Run
@@ -63,6 +63,10 @@ class Client:
             return self._opened
 
     @property
+    def _is_in_run(self) -> bool:
+        return self._opened is not None or "MUSTER_RUN_ID" in os.environ
+
+    @property
     def run_id(self) -> int:
         return self._run.id
 
@@ -79,14 +83,7 @@ class Client:
 
     def item(self, item_id: int, *, timeout: float = 0) -> Item:
         """`timeout` is how long to wait for someone else's read lock to go."""
-        item = Item(self, self._caller, past_locks(self._caller, "GET", item_id, timeout=timeout))
-        self._note_reading(item.queue)
-        return item
-
-    def _note_reading(self, queue: str) -> None:
-        # Only a run's traceback can reach a log that others read.
-        if self._opened is not None:
-            _tracebacks.note_source(self._caller, queue)
+        return Item(self, self._caller, past_locks(self._caller, "GET", item_id, timeout=timeout))
 
     def lock(
         self,

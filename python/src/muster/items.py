@@ -80,6 +80,10 @@ class Item:
         self.updated_at: datetime = _wire.parse_time(fields["updated_at"])
         if fields["output"] is not None:
             self.output = fields["output"]
+        self.encrypted: bool = fields.get("encrypted", False)
+        # Only a run's traceback can reach a log that others read.
+        if self.encrypted and not fields.get("content_withheld") and self._client._is_in_run:
+            _tracebacks.note_source(self.queue)
 
     def __repr__(self) -> str:
         return f"<Item {self.id} of {self.queue!r}: {self.status}>"

@@ -114,7 +114,6 @@ class Queue:
         """Every matching item, fetched page by page. It changes nothing."""
         api, query = self._client._caller, _wire.fields(status=status, **filters)
         for fields in api.pages("queues", self.name, "items", query=query):
-            self._client._note_reading(self.name)
             yield Item(self._client, api, fields)
 
     def counts(self) -> dict[str, int]:
@@ -173,8 +172,6 @@ class Queue:
             )
             if taken["items"] or taken["stopping"]:
                 break
-        if taken["items"]:
-            self._client._note_reading(self.name)
         return [Item(self._client, run, fields, how == "claim") for fields in taken["items"]]
 
 
