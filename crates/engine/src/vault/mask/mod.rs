@@ -1,15 +1,17 @@
 //! Hides vault values and tokens in the text that a run sends, however its program wrote them.
 
 mod decoding;
+mod pieces;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::Engine as _;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
 use muster_model::{Error, Result};
 
+use self::pieces::Pieces;
 use crate::access::tokens;
 
 const MASK: &str = "•••";
@@ -35,6 +37,7 @@ struct Patterns {
     finder: AhoCorasick,
     /// The patterns from this index on are pieces of base64.
     first_base64: usize,
+    pieces: Pieces,
 }
 
 impl Mask {
@@ -59,8 +62,12 @@ impl Mask {
             return Ok(Self::default());
         }
         let patterns = plain.iter().map(Vec::as_slice).chain(encoded.iter().map(String::as_bytes));
-        let finder = AhoCorasick::new(patterns).map_err(Error::internal)?;
-        Ok(Self(Some(Arc::new(Patterns { finder, first_base64: plain.len() }))))
+        // Left to choose, it builds a DFA, in a time that grows with the square of a repetitive secret.
+        let finder =
+            AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(patterns);
+        let finder = finder.map_err(Error::internal)?;
+        let pieces = Pieces::new(values.iter().map(|value| value.secret.trim()));
+        Ok(Self(Some(Arc::new(Patterns { finder, first_base64: plain.len(), pieces }))))
     }
 
     /// All are found before any is replaced, so that of two which overlap neither shows in part.
@@ -84,7 +91,7 @@ impl Mask {
 
 impl Patterns {
     fn find_in(&self, text: &[u8]) -> Vec<Range<usize>> {
-        let (mut spans, mut last_word) = (Vec::new(), 0..0);
+        let (mut spans, mut last_word) = (self.pieces.find_in(text), 0..0);
         for found in self.finder.find_overlapping_iter(text) {
             if found.pattern().as_usize() < self.first_base64 {
                 spans.push(found.range());
@@ -229,6 +236,55 @@ mod tests {
         let (mask, encoded) = (mask(&[&secret]), BASE64_STANDARD.encode(&secret));
         for line in encoded.as_bytes().chunks(64) {
             assert_eq!(mask.apply(str::from_utf8(line).unwrap()), "•••");
+        }
+    }
+
+    #[test]
+    fn the_pieces_of_a_split_or_cut_secret_are_hidden() {
+        let mask = mask(&["Tr0ub4dor&3:xK9#mQ2v", "correct horse battery staple", "Winter:garden"]);
+        for (written, stored) in [
+            ("password=Tr0ub4...", "password=•••..."),
+            ("mysql -pTr0ub4dor&3:x", "mysql -p•••"),
+            ("?next=dor%263%3AxK9&x", "?next=•••&x"),
+            ("got correct horse, then horse battery staple.", "got •••, then •••."),
+            // http.client.
+            ("nonnumeric port: 'xK9#mQ2v@erp'", "nonnumeric port: '•••@erp'"),
+            ("nonnumeric port: 'garden@erp'", "nonnumeric port: '•••@erp'"),
+            // pprint, where it has little room.
+            ("{'password': 'correct '", "{'password': '••• '"),
+            ("             'horse '", "             '••• '"),
+            ("             'staple'}", "             '•••'}"),
+        ] {
+            assert_eq!(mask.apply(written), stored);
+        }
+    }
+
+    #[test]
+    fn ordinary_text_stays_although_a_secret_has_its_words() {
+        let mask = mask(&[
+            "Invoices2027!",
+            "international bank of invoices",
+            "https://www.example.com/authentication?key=xK9mQ2v",
+            "Бухгалтерия и склад",
+            "{\n                    \"----------------\": 1\n}",
+        ]);
+        for text in [
+            "Invoices: 2027 were paid from the queue 'invoices' by invoices@erp",
+            "international business, authentication failed",
+            "GET https://www.elsewhere.org and example.com",
+            "Бухгалтерия работает",
+            "                    ---------------- '    '",
+        ] {
+            assert_eq!(mask.apply(text), text);
+        }
+    }
+
+    #[test]
+    fn a_long_piece_of_a_long_or_repetitive_secret_is_one_mask() {
+        let varied = String::from_iter((0..9_000).map(|number| format!("ü{number}x")));
+        for secret in [varied, "a".repeat(muster_model::limits::SECRET_BYTES)] {
+            let piece = String::from_iter(secret.chars().skip(1_001).take(10_000));
+            assert_eq!(mask(&[&secret]).apply(&format!("<{piece}>")), "<•••>");
         }
     }
 
