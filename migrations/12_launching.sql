@@ -1,7 +1,12 @@
 -- An expression that is already stored keeps the meaning that it had, even with a ? or a year.
 ALTER TABLE schedules
     ADD COLUMN dialect text NOT NULL DEFAULT 'unix' CHECK (dialect IN ('unix', 'quartz')),
-    ADD COLUMN author_id bigint REFERENCES users ON DELETE SET NULL;
+    ADD COLUMN author_id bigint REFERENCES users ON DELETE SET NULL,
+    -- `next_at` was the first firing after this time. A zone's new rules may put another before it.
+    ADD COLUMN next_after timestamptz;
+UPDATE schedules own
+SET next_after = greatest(updated_at, (SELECT max(due_at) FROM firings WHERE schedule_id = own.id));
+ALTER TABLE schedules ALTER COLUMN next_after SET NOT NULL;
 
 ALTER TABLE launch_conditions
     ADD COLUMN author_id bigint REFERENCES users ON DELETE SET NULL,

@@ -70,14 +70,17 @@ impl Engine {
             record(&write, &row, first, Fired::Skipped(why.to_owned())).await?;
         }
         if fired < Some(last) {
-            let outcome = if now - last > ON_TIME && row.on_missed == LatePolicy::Skip {
+            // If new rules moved it back, a server may well have been running then, by the old ones.
+            let lateness = now - row.next_at.map_or(last, |stored| stored.max(last));
+            let outcome = if lateness > ON_TIME && row.on_missed == LatePolicy::Skip {
                 Fired::Skipped("No server was running then.".to_owned())
             } else {
                 start(&mut write, &row, last).await?
             };
             record(&write, &row, last, outcome).await?;
         }
-        ActiveModel { next_at: Set(timetable.after(now)), ..row.into() }.update(&write.tx).await?;
+        let (next_at, next_after) = (Set(timetable.after(now)), Set(now));
+        ActiveModel { next_at, next_after, ..row.into() }.update(&write.tx).await?;
         write.notify(Topic::Schedules);
         write.commit(&()).await
     }
@@ -88,7 +91,7 @@ impl Engine {
 fn due(row: &Model, now: DateTime) -> Option<DateTime> {
     let stored = row.next_at?;
     let timetable = (stored - now < SHIFT * 2).then(|| timetable_of(row).ok()).flatten();
-    Some(timetable.map_or(stored, |timetable| timetable.corrected(stored)))
+    Some(timetable.map_or(stored, |timetable| timetable.corrected(stored, row.next_after)))
 }
 
 /// The run is left to wait its turn, which also keeps it behind its predecessor.

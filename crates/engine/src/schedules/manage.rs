@@ -147,10 +147,15 @@ async fn filled(
         return Err(Error::duplicate_name("schedule", &name));
     }
     let timetable = timetable_in(&write.tx, write.workspace, &cron, &time_zone, old).await?;
-    let next_at = match old {
+    let (next_after, next_at) = match old {
         // A firing that is due at this moment survives the edit.
-        Some(old) if old.cron == cron && old.time_zone == timetable.zone.name() => old.next_at,
-        _ => Some(first_time(write, old.map(|old| old.id), &timetable).await?).filter(|_| enabled),
+        Some(old) if old.cron == cron && old.time_zone == timetable.zone.name() => {
+            (old.next_after, old.next_at)
+        }
+        _ => {
+            let (after, first) = first_time(write, old.map(|old| old.id), &timetable).await?;
+            (after, enabled.then_some(first))
+        }
     };
     Ok(ActiveModel {
         workspace_id: Set(write.workspace),
@@ -169,6 +174,7 @@ async fn filled(
         on_overlap: Set(on_overlap),
         enabled: Set(enabled),
         next_at: Set(next_at),
+        next_after: Set(next_after),
         author: Set(write.actor.name.clone()),
         author_id: Set(caller.user()),
         updated_at: Set(database::now(&write.tx).await?),

@@ -43,18 +43,18 @@ async fn last_fired(write: &Write, id: ScheduleId) -> Result<Option<DateTime>> {
     Ok(one_row(&write.tx, last).await?.try_get_by_index(0)?)
 }
 
-/// The first firing of a timetable that takes effect now.
+/// The time after which a timetable that takes effect now fires, and its first firing.
 async fn first_time(
     write: &Write,
     id: Option<ScheduleId>,
     timetable: &Timetable,
-) -> Result<DateTime> {
+) -> Result<(DateTime, DateTime)> {
     let mut from = crate::database::now(&write.tx).await?;
     if let Some(id) = id {
         // A clock that was set back must not bring round a firing that has happened.
         from = last_fired(write, id).await?.map_or(from, |fired| fired.max(from));
     }
-    timetable.first_after(from)
+    Ok((from, timetable.first_after(from)?))
 }
 
 async fn launch_of(db: &impl ConnectionTrait, row: &Model) -> Result<Launch> {

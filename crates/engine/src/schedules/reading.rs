@@ -86,7 +86,7 @@ impl Engine {
     async fn describe_schedule(&self, row: Model) -> Result<Schedule> {
         let launch = launch_of(&self.db, &row).await?;
         let timetable = timetable_of(&row)?;
-        let first = row.next_at.map(|stored| timetable.corrected(stored));
+        let first = row.next_at.map(|stored| timetable.corrected(stored, row.next_after));
         Ok(Schedule {
             id: row.id,
             settings: settings_of(&row, &launch),

@@ -26,14 +26,21 @@ pub(super) async fn switch(
     if enabled == row.enabled {
         return Ok(());
     }
-    let next_at = match enabled {
+    let first = match enabled {
         true => Some(first_time(write, Some(row.id), &timetable_of(row)?).await?),
         false => None,
     };
-    let (id, next_at) = (Set(row.id), Set(next_at));
-    ActiveModel { id, enabled: Set(enabled), next_at, ..Default::default() }
-        .update(&write.tx)
-        .await?;
+    let (after, next_at) = first.unzip();
+    let (next_after, next_at) = (Set(after.unwrap_or(row.next_after)), Set(next_at));
+    ActiveModel {
+        id: Set(row.id),
+        enabled: Set(enabled),
+        next_at,
+        next_after,
+        ..Default::default()
+    }
+    .update(&write.tx)
+    .await?;
     let action = if enabled { "schedule.enabled" } else { "schedule.disabled" };
     let (before, after) = (json!({ "enabled": !enabled }), json!({ "enabled": enabled }));
     let entry = Audit::new(action, &row.name).before(&before).after(&after);

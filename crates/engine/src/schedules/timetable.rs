@@ -74,12 +74,13 @@ impl Timetable {
         self.find(Search::AtOrBefore, now).map_or(due, |time| time.max(due))
     }
 
-    /// Where a stored firing lies now. The zone's rules may have changed since it was worked out.
-    pub fn corrected(&self, stored: DateTime) -> DateTime {
-        if self.after(stored - SECOND) == Some(stored) {
-            return stored;
-        }
-        self.after(stored - SHIFT - SECOND).filter(|time| *time <= stored + SHIFT).unwrap_or(stored)
+    /// Where the firing that was stored as the first after `since` lies now. The zone's rules may
+    /// have changed, and then it is not the first even if it still is a firing: 09:00 by the old
+    /// rules may be 10:00 by the new ones.
+    pub fn corrected(&self, stored: DateTime, since: DateTime) -> DateTime {
+        let earliest = stored - SHIFT - SECOND;
+        let near = |from| self.after(from).filter(|time| *time <= stored + SHIFT);
+        near(earliest.max(since)).or_else(|| near(earliest)).unwrap_or(stored)
     }
 
     fn find(&self, search: Search, mut from: DateTime) -> Option<DateTime> {

@@ -26,6 +26,7 @@ pub struct Model {
     pub on_overlap: LatePolicy,
     pub enabled: bool,
     pub next_at: Option<DateTimeUtc>,
+    pub next_after: DateTimeUtc,
     pub author: String,
     pub author_id: Option<UserId>,
     pub revision: i64,

@@ -146,6 +146,37 @@ async fn a_time_that_was_stored_under_a_zones_old_rules_is_put_right() {
     assert_eq!(next, "2027-01-02T16:00:00Z");
 }
 
+#[tokio::test]
+async fn a_zones_new_rules_cost_an_hourly_schedule_no_firing() {
+    // The server learns the new rules before 09:00, or between the new 09:00 and the old one.
+    for now in ["2027-01-01T16:00:01Z", "2027-01-01T16:30:00Z"] {
+        let server = on_new_years_day().await;
+        let fields = json!({
+            "name": "s", "cron": "0 9-17 * * *", "time_zone": "America/Vancouver", "on_missed": "skip",
+        });
+        create(&server, fields).await;
+        // This was 09:00 by the old rules. It is 10:00 by the new ones, and so still a firing.
+        server.database.execute("UPDATE schedules SET next_at = '2027-01-01T17:00:00Z'").await;
+        let next = async || server.admin.get("/schedules/1").await.ok()["next_times"][0].clone();
+        assert_eq!(next().await, "2027-01-01T16:00:00Z");
+        set_clock(&server.database, now).await;
+        let fired = firings(&server, 1).await;
+        assert_eq!((fired.len(), &fired[0]["due_at"]), (1, &json!("2027-01-01T16:00:00Z")));
+        assert_eq!(fired[0]["skipped"], Value::Null);
+        assert_eq!(next().await, "2027-01-01T17:00:00Z");
+    }
+}
+
+#[tokio::test]
+async fn an_hourly_schedule_makes_up_for_nothing_from_before_it_was_enabled() {
+    let server = on_new_years_day().await;
+    create(&server, json!({ "name": "s", "cron": "30 * * * *", "enabled": false })).await;
+    set_clock(&server.database, "2027-01-01T14:45:00Z").await;
+    let enabled = server.admin.patch("/schedules/1", json!({ "enabled": true })).await.ok();
+    assert_eq!(enabled["next_times"][0], "2027-01-01T15:30:00Z");
+    assert!(firings(&server, 1).await.is_empty());
+}
+
 /// The sample of 0.1.0, as its dump has it.
 async fn released_database() -> TestDatabase {
     let database = TestDatabase::create().await;
