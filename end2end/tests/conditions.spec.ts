@@ -148,7 +148,7 @@ test("Save and Cancel return to read mode, and a stale save is refused", async (
   await fill(page, { [FIRST]: "7" });
   await workspace.api.call("PATCH", `/launch-conditions/${id}`, { first_launch: 6 });
   await control(page, "Save").click();
-  await expect(page.getByRole("alert")).toContainText("Sample Admin changed this");
+  await expect(page.getByRole("alert")).toContainText("Sample Admin (admin) changed this");
   await expect(page.getByLabel(FIRST)).toHaveValue("7");
   await control(page, "Cancel").click();
   await answer(page, "Discard");
@@ -226,7 +226,7 @@ test("an open form outlives a switch, and merges or saves over an edit", async (
   await expect(control(page, "Enable")).toBeVisible();
 
   await edit({ robot: "other", max_instances: 3, additional_launch: 50 }, "3");
-  await expect(page.getByRole("alert")).toContainText("Sample Admin changed this");
+  await expect(page.getByRole("alert")).toContainText("Sample Admin (admin) changed this");
   await expect(row(page, "Robot").filter({ hasText: "payer" })).toContainText("other");
   await control(page, "Merge").click();
   await expect(page.getByRole("group", { name: "Robot", exact: true })).toContainText("other1.0.0");

@@ -31,7 +31,7 @@ test("an edit of a host group or of a robot's publishers survives someone else's
   await fill(dialog, { Name: "back office" });
   await workspace.api.call("PATCH", "/host-groups/office", { grants: [{ kind: "user", name: developer }] });
   await answer(page, "Save");
-  await expect(dialog).toContainText("Sample Admin");
+  await expect(dialog).toContainText("Sample Admin (admin)");
   await answer(page, "Merge");
   await answer(page, "Save");
   await expect(page.getByRole("heading", { name: "back office" })).toBeVisible();
@@ -42,7 +42,7 @@ test("an edit of a host group or of a robot's publishers survives someone else's
   await fill(dialog, { [developer]: true });
   await workspace.api.call("PATCH", "/robots/payer", { publishers: [{ kind: "user", name: operator }] });
   await answer(page, "Save");
-  await expect(dialog).toContainText("Sample Admin");
+  await expect(dialog).toContainText("Sample Admin (admin)");
   await answer(page, "Save over it");
   await expect(fact(page, "Publishers")).toHaveText(developer);
 });

@@ -100,7 +100,7 @@ test("two people's edits are merged, and the history shows what each changed", a
   await answer(other, "Save", { Data: '{"customer": "Acme", "amount": 120}' });
   await expect(other.locator(".difference")).toHaveText('customer"Ajax"→"Acme"');
   await answer(page, "Save", { Priority: "3" });
-  await expect(page.getByRole("dialog")).toContainText("Sample operator changed this");
+  await expect(page.getByRole("dialog")).toContainText(`Sample operator (operator-${workspace.name}) changed this`);
   await answer(page, "Merge");
   await answer(page, "Save");
   await expect(fact(page, "Priority")).toHaveText("High");

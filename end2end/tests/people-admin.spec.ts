@@ -59,7 +59,7 @@ test("two admins edit one webhook, and the second merges", async ({ workspace, a
   await control(other, "Disable").click();
   await expect(row(other, url)).toContainText("Disabled");
   await answer(page, "Save", { Address: `${url}?second` });
-  await expect(page.getByRole("dialog")).toContainText("Sample admin changed this");
+  await expect(page.getByRole("dialog")).toContainText(`Sample admin (admin-${workspace.name}) changed this`);
   await answer(page, "Merge");
   await answer(page, "Save");
   await expect(row(page, "?second")).toContainText(/Run lost.*Disabled/);

@@ -73,7 +73,11 @@ impl Form {
             return false;
         }
         let Some((stored, revision)) = self.reload().await else { return false };
-        let editor = error.owner.as_ref().map_or("Someone else".to_owned(), ToString::to_string);
+        let editor = match (&error.owner, &error.owner_login) {
+            (Some(editor), Some(login)) if editor.name != *login => format!("{editor} ({login})"),
+            (Some(editor), _) => editor.to_string(),
+            (None, _) => "Someone else".to_owned(),
+        };
         self.revision.conflict.set(Some(Conflict { editor, stored, revision }));
         true
     }

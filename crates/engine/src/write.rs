@@ -17,7 +17,7 @@ use crate::leased::LEASE;
 use crate::request_keys::RequestKey;
 use crate::tables::audit_entries;
 use crate::transaction::{Plans, Transaction};
-use crate::{Caller, Engine};
+use crate::{Caller, Engine, people};
 
 /// An open transaction. Dropping it changes nothing.
 ///
@@ -153,10 +153,8 @@ impl Write {
             .order_by_desc(Column::Id)
             .one(&self.tx)
             .await?;
-        Err(match last.and_then(|entry| serde_json::from_value(entry.actor).ok()) {
-            Some(editor) => conflict.with_owner(editor),
-            None => conflict,
-        })
+        let editor = last.and_then(|entry| serde_json::from_value(entry.actor).ok());
+        Err(people::naming_editor(&self.tx, conflict, editor).await?)
     }
 
     pub fn is_audited(&self) -> bool {

@@ -73,6 +73,9 @@ pub struct Error {
     /// Who holds the lock, or who made the change that an edit conflicts with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<Box<Actor>>,
+    /// The login of the person who made the change that an edit conflicts with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner_login: Option<String>,
     /// What the change would do now, when that is not what the console showed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(ignore)]
@@ -81,7 +84,15 @@ pub struct Error {
 
 impl Error {
     pub fn new(code: Code, detail: impl Into<String>) -> Self {
-        Self { code, detail: detail.into(), field: None, limit: None, owner: None, effects: None }
+        Self {
+            code,
+            detail: detail.into(),
+            field: None,
+            limit: None,
+            owner: None,
+            owner_login: None,
+            effects: None,
+        }
     }
 
     pub fn invalid(field: &str, detail: impl Into<String>) -> Self {

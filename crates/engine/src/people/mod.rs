@@ -1,6 +1,7 @@
 //! Users, workspaces, tokens, signing in and the audit log.
 
 mod audit;
+mod editors;
 mod leaving;
 mod links;
 mod local;
@@ -17,6 +18,7 @@ mod workspaces;
 use muster_model::Result;
 use sea_orm::ConnectionTrait;
 
+pub(crate) use editors::naming_editor;
 pub use links::random_code;
 pub use local::Local;
 pub use sessions::Sessions;

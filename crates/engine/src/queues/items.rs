@@ -15,7 +15,7 @@ use super::rules::add::Add;
 use super::rules::results::Report;
 use super::rules::seen::Seen;
 use super::rules::take::Take;
-use crate::{Caller, Engine};
+use crate::{Caller, Engine, people};
 
 impl Engine {
     pub async fn add_item(&self, caller: &Caller, queue: &str, item: NewItem) -> Result<Item> {
@@ -115,7 +115,7 @@ impl Engine {
     ) -> Result<Item> {
         match self.act(caller, id, Act::Edit(Box::new(change.checked()?)), options).await {
             Err(conflict) if conflict.field.as_deref() == Some("revision") => {
-                Err(Error { owner: self.last_changer(id).await?.map(Box::new), ..conflict })
+                Err(people::naming_editor(&self.db, conflict, self.last_changer(id).await?).await?)
             }
             outcome => outcome?.item(),
         }

@@ -180,6 +180,7 @@ async fn a_pause_conflicts_with_no_edit_and_a_conflict_names_the_editor() {
 
     let problem = scene.admin.patch("/queues/q", edit(3)).await.refused("conflict");
     assert_eq!(problem["owner"]["name"], "dora");
+    assert_eq!(problem["owner_login"], "dora");
     let log = scene.admin.get("/audit-log").await.ok();
     let actions = [0, 1, 2].map(|index| &log["items"][index]["action"]);
     assert_eq!(actions, ["queue.resumed", "queue.changed", "queue.paused"]);
