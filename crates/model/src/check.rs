@@ -118,9 +118,13 @@ pub fn revision(edited: Option<i64>, stored: i64) -> Result<()> {
     Err(Error::new(Code::Conflict, detail).in_field("revision"))
 }
 
-/// `max_attempts` reads "Max attempts" at the start of a sentence.
+/// `retry_delay_ms` reads "Retry delay" at the start of a sentence. An abbreviation is spelt out.
 fn label(field: &str) -> String {
-    let mut label = field.trim_end_matches("_ms").replace('_', " ");
+    let mut label = match field {
+        "max_attempts" => "the number of attempts".to_owned(),
+        "cron" => "the cron expression".to_owned(),
+        _ => field.trim_end_matches("_ms").replace('_', " "),
+    };
     if let Some(first) = label.get_mut(..1) {
         first.make_ascii_uppercase();
     }
@@ -145,6 +149,12 @@ mod tests {
         assert_eq!(refusal(0, 1), "Retention must be longer than zero.");
         assert_eq!(refusal(5, 60_000), "Retention must be at least 1 minute.");
         assert_eq!(refusal(limits::DURATION_MS + 1, 1), "Retention may be at most 100 years.");
+    }
+
+    #[test]
+    fn a_refusal_spells_out_an_abbreviated_field() {
+        let refusal = range("max_attempts", 0, 1..=9).unwrap_err();
+        assert_eq!(refusal.detail, "The number of attempts must be from 1 to 9.");
     }
 
     #[test]

@@ -150,8 +150,11 @@ impl Engine {
                 _ => {}
             }
             if run.state.is_active() {
-                let kills = stop.kill && run.state == RunState::Running;
-                let action = if kills { "run.killed" } else { "run.stopped" };
+                let action = match run.state {
+                    RunState::Pending => "run.cancelled",
+                    _ if stop.kill => "run.killed",
+                    _ => "run.stopped",
+                };
                 write.audit(Audit::new(action, format!("run {id} ({})", run.name)));
             }
             write.commit(&()).await?;

@@ -33,7 +33,22 @@ const TELLING: [&str; 9] =
 const KNOWN_BY_ID: [&str; 3] = ["token", "agent_key", "webhook"];
 const BOOKKEEPING: [&str; 3] = ["revision", "created_at", "updated_at"];
 /// Their values are Muster's own words, such as `in_progress`, and not text that someone typed.
-const WORDED: [&str; 5] = ["status", "kind", "kinds", "log_level", "state"];
+const WORDED: [&str; 11] = [
+    "status",
+    "kind",
+    "kinds",
+    "log_level",
+    "state",
+    "on_missed",
+    "on_overlap",
+    "on_lost_run",
+    "item_type",
+    "sort",
+    "reference_match",
+];
+/// The fields that the console calls by another name. Only a lock's holder has `by`, and it is not
+/// who made the entry.
+const LABELS: [(&str, &str); 2] = [("by", "held by"), ("max_attempts", "attempts allowed")];
 /// A longer value is left out of a summary.
 const BRIEF_CHARS: usize = 40;
 
@@ -140,7 +155,8 @@ impl AuditEntry {
     /// "90 min", and its verbs and punctuation, are not stored.
     pub fn stores_as_it_is(word: &str) -> bool {
         let switches = SWITCHES.iter().flat_map(|(_, on, off)| [*on, *off]);
-        let mut added = switches.chain(BULK_VERBS.map(|(_, verb)| verb)).chain([KILLED, "filter"]);
+        let own = BULK_VERBS.iter().chain(&LABELS).map(|(_, words)| *words);
+        let mut added = switches.chain(own).chain([KILLED, "filter"]);
         word.len() > "none".len()
             && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./@".contains(&byte))
             && !added.any(|added| added.contains(word))
@@ -217,8 +233,8 @@ fn field(name: &str, value: &Value) -> (String, String) {
     if WORDED.contains(&name) {
         text = text.replace('_', " ");
     }
-    // Only a lock's holder has this field, and it is not who made the entry.
-    (if name == "by" { "held by".to_owned() } else { name.replace('_', " ") }, text)
+    let label = LABELS.iter().find(|(stored, _)| *stored == name).map_or(name, |(_, label)| label);
+    (label.replace('_', " "), text)
 }
 
 fn text_of(value: &Value) -> String {
@@ -299,6 +315,20 @@ mod tests {
                 json!([{ "kind": "user", "name": "kim" }]),
                 "Robot publishers changed",
                 "publishers: none → kim",
+            ),
+            (
+                "schedule.changed",
+                json!({ "on_missed": "run_once", "on_overlap": "skip" }),
+                json!({ "on_missed": "skip", "on_overlap": "run_once" }),
+                "Schedule changed",
+                "on missed: run once → skip · on overlap: skip → run once",
+            ),
+            (
+                "item.edited",
+                json!({ "max_attempts": 1 }),
+                json!({ "max_attempts": 2 }),
+                "Item edited",
+                "attempts allowed: 1 → 2",
             ),
             ("token.revoked", json!({ "id": 7 }), json!(null), "Token revoked", "token 7"),
         ] {

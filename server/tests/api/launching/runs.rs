@@ -148,6 +148,17 @@ async fn a_kill_is_audited_as_one_and_a_stop_needs_the_state_that_was_seen() {
 }
 
 #[tokio::test]
+async fn ending_a_run_that_never_began_is_audited_as_cancelling_it() {
+    let server = TestServer::start().await;
+    furnish(&server).await;
+    for kill in [true, false] {
+        let id = server.admin.post("/runs", launch(json!({}))).await.created()["id"].clone();
+        server.admin.post(&format!("/runs/{id}/stop"), json!({ "kill": kill })).await.ok();
+    }
+    assert_eq!(audited(&server, "run.").await, ["run.started", "run.cancelled"].repeat(2));
+}
+
+#[tokio::test]
 async fn a_secret_is_stored_in_no_end_reason_owner_string_or_coloured_line() {
     let server = TestServer::start().await;
     let grants = json!([{ "kind": "user", "name": "admin" }]);
