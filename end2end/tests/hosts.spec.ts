@@ -79,18 +79,26 @@ test("revoking a key, removing an account and deleting a group each say what fol
   await expect(dialog).toContainText("It is drained now.");
 });
 
-for (const [opener, verb] of [["Delete", "Delete"], ["Create agent key", "Create"]]) {
-  test(`“${opener}” leaves alone another group that has taken the name`, async ({ workspace, admin: page }) => {
-    await workspace.api.post("/host-groups", { name: "office" });
-    await open(page, workspace.url("/hosts/groups/office"));
+test("a group's card and dialogs follow it through a rename, and leave alone another that takes its name", async ({ workspace, admin: page }) => {
+  const { api } = workspace;
+  await api.post("/host-groups", { name: "office" });
+  await open(page, workspace.url("/hosts/groups/office"));
+  const keys = async (group: string) => (await api.get(`/host-groups/${group}/agent-keys`)).items.length;
+  const answerAfterRenaming = async (opener: string, verb: string, from: string, to: string) => {
     await control(page, opener).click();
-    const dialog = page.getByRole("dialog");
-    await expect(control(dialog, verb)).toBeEnabled();
-    await workspace.api.call("PATCH", "/host-groups/office", { name: "annex" });
-    await workspace.api.post("/host-groups", { name: "office" });
+    await expect(control(page.getByRole("dialog"), verb)).toBeEnabled();
+    await api.patch(`/host-groups/${from}`, { name: to });
+    await api.post("/host-groups", { name: from });
+    await expect(page.locator("h1")).toHaveText(to);
     await answer(page, verb);
-    await expect(dialog).toContainText("Another host group has taken the name “office”");
-    expect((await workspace.api.get("/host-groups")).items).toHaveLength(2);
-    expect((await workspace.api.get("/host-groups/office/agent-keys")).items).toHaveLength(0);
-  });
-}
+  };
+
+  await answerAfterRenaming("Create agent key", "Create", "office", "annex");
+  await answer(page, "Close");
+  expect([await keys("office"), await keys("annex")]).toEqual([0, 1]);
+  await answerAfterRenaming("Revoke", "Revoke", "annex", "cellar");
+  await expect(page.getByText("No agent keys")).toBeVisible();
+  await answerAfterRenaming("Delete", "Delete", "cellar", "attic");
+  await expect(page).toHaveURL(workspace.url("/hosts"));
+  expect((await api.get("/host-groups")).items).toMatchObject([{ name: "annex" }, { name: "cellar" }, { name: "office" }]);
+});

@@ -21,7 +21,10 @@ test("a schedule is shown in words, with its times in its own zone", async ({ wo
   await expect(fact(page, "Next times")).toContainText("Mon 5 Jan 2150, 07:30 CET");
   await control(page, "Select").click();
   await answer(page, "Select");
+  await workspace.api.patch("/host-groups/office", { name: "annex" });
+  await workspace.api.post("/host-groups", { name: "office" });
   await control(page, "Create").click();
+  await expect(row(page, "Mondays")).toContainText("annex");
   await expect(row(page, "Mondays")).toContainText(/At 07:30, on Monday.*Europe\/Berlin.*Mon 5 Jan 2150, 07:30 CET/s);
 
   await control(page, "Mondays").click();

@@ -27,7 +27,7 @@ pub fn create_page() -> AnyView {
                 let form = editor.form.view(editor.fields(), "Create", vec![cancel], move |_| {
                     let address = address.clone();
                     async move {
-                        let change = editor.settings()?.into_change(None);
+                        let change = editor.settings().await?.into_change(None);
                         editor.launch.explaining(create_condition(change).await).await?;
                         go(address);
                         Ok(())
@@ -67,7 +67,7 @@ pub fn edit_page(id: ConditionId) -> AnyView {
                         // The card has no switch, so saving it must not move one.
                         let change = ConditionChange {
                             enabled: None,
-                            ..editor.settings()?.into_change(editor.form.revision())
+                            ..editor.settings().await?.into_change(editor.form.revision())
                         };
                         editor.launch.explaining(change_condition(id, change).await).await?;
                         go(read_mode);
@@ -133,7 +133,7 @@ impl Editor {
             },
             false,
         );
-        let no_queue = if offer.queues.is_empty() {
+        let no_queue = if offer.queues.0.is_empty() {
             "There is none yet. Create one under Resource queues."
         } else {
             ""
@@ -143,7 +143,7 @@ impl Editor {
                 form.field("name", "Name").text(),
                 form.field("queue", "Resource queue")
                     .hint(no_queue)
-                    .select(or_none("Choose…", named(offer.queues.clone()))),
+                    .select(or_none("Choose…", named(offer.queues.names()))),
             ]),
             self.launch.fields(&offer),
         ];
@@ -186,16 +186,17 @@ impl Editor {
         })
     }
 
-    fn settings(self) -> Result<ConditionSettings> {
+    async fn settings(self) -> Outcome<ConditionSettings> {
+        let (host_group, queue) = self.launch.group_and_queue().await?;
         let (form, rule) = (self.form, self.rule()?);
         let settings = ConditionSettings {
             name: form.get("name"),
-            queue: form.get("queue"),
+            queue: queue.unwrap_or_default(),
             robot: form.get("robot"),
             version: self.launch.version(),
             inputs: self.launch.inputs()?,
             log_level: form.choice("log_level")?,
-            host_group: form.get("host_group"),
+            host_group,
             first_launch: rule.first,
             max_instances: rule.max,
             additional_launch: rule.step,

@@ -1,5 +1,7 @@
 //! A host group's card: who may use it, its accounts and its agents' keys.
 
+use std::sync::{Arc, OnceLock};
+
 use muster_model::hosts::{Account, AgentKey, HostGroup, HostGroupChange, NewAgentKey};
 use muster_model::{Effect, HostGroupId, TokenId};
 
@@ -9,35 +11,41 @@ use crate::pages::prelude::*;
 use crate::pages::{grants, tokens};
 
 server_functions! { |engine, caller|
-    "host_group" fn load_group(name: String, query: Query) -> (HostGroup, Page<Account>, Vec<AgentKey>) {
-        let group = name.as_str();
+    /// Once the page knows the group's `id`, the name no longer counts.
+    "host_group" fn load_group(name: String, id: Option<HostGroupId>, query: Query) -> (HostGroup, Page<Account>, Vec<AgentKey>) {
+        let group = match id {
+            Some(id) => engine.host_group(caller, id).await?,
+            None => engine.host_group(caller, &name).await?,
+        };
+        let (id, in_group) = (group.id, query.adding("host_group", &group.name).screenful().request()?);
         let keys = match caller.standing().may(Action::Administer) {
-            true => every(|paging| async move { engine.agent_keys(caller, group, &paging).await }).await?,
+            true => every(|paging| async move { engine.agent_keys(caller, id, &paging).await }).await?,
             false => Vec::new(),
         };
-        let in_group = query.adding("host_group", &name).screenful().request()?;
-        (engine.host_group(caller, &name).await?, engine.accounts(caller, &in_group).await?, keys)
+        (group, engine.accounts(caller, &in_group).await?, keys)
     }
-    "host_group_by_id" fn group_by_id(id: HostGroupId) -> HostGroup { engine.host_group_by_id(caller, id).await? }
+    "host_group_by_id" fn group_by_id(id: HostGroupId) -> HostGroup { engine.host_group(caller, id).await? }
     "change_host_group" fn change_host_group(id: HostGroupId, change: HostGroupChange) -> String {
-        let name = engine.host_group_by_id(caller, id).await?.name;
-        engine.change_host_group(caller, &name, change).await?.group.name
+        engine.change_host_group(caller, id, change).await?.group.name
     }
-    "effects_of_deleting_host_group" fn effects_of_deleting(name: String) -> Vec<Effect> { engine.effects_of_deleting_host_group(caller, &name).await? }
-    "effects_of_revoking_agent_key" fn effects_of_revoking(group: String, id: TokenId) -> Vec<Effect> {
-        engine.effects_of_revoking_agent_key(caller, &group, id).await?
+    "effects_of_deleting_host_group" fn effects_of_deleting(id: HostGroupId) -> Vec<Effect> { engine.effects_of_deleting_host_group(caller, id).await? }
+    "effects_of_revoking_agent_key" fn effects_of_revoking(group: HostGroupId, id: TokenId) -> Vec<Effect> {
+        engine.effects_of_revoking_agent_key(caller, group, id).await?
     }
-    "delete_host_group" fn delete_host_group(name: String, id: Option<HostGroupId>) { engine.delete_seen_host_group(caller, &name, id).await? }
-    "create_agent_key" fn create_agent_key(group: String, id: Option<HostGroupId>, key: NewAgentKey) -> Option<String> {
-        engine.create_key_of_seen_group(caller, &group, id, key).await?.token
+    "delete_host_group" fn delete_host_group(id: HostGroupId) { engine.delete_host_group(caller, id).await? }
+    "create_agent_key" fn create_agent_key(group: HostGroupId, key: NewAgentKey) -> Option<String> {
+        engine.create_agent_key(caller, group, key).await?.token
     }
-    "revoke_agent_key" fn revoke_agent_key(group: String, id: TokenId) { engine.revoke_agent_key(caller, &group, id).await? }
+    "revoke_agent_key" fn revoke_agent_key(group: HostGroupId, id: TokenId) { engine.revoke_agent_key(caller, group, id).await? }
 }
 
 pub fn card(name: String) -> AnyView {
+    let id = Arc::new(OnceLock::new());
+    let known = id.clone();
     live(
-        move |query| load_group(name.clone(), query),
-        |data| {
+        move |query| load_group(name.clone(), known.get().copied(), query),
+        move |data| {
+            id.get_or_init(|| data.read().0.id);
             let actions = move || {
                 let group = &data.read().0;
                 [button("Delete", on(group, delete)), button("Edit", on(group, edit))]
@@ -48,7 +56,7 @@ pub fn card(name: String) -> AnyView {
                 let row = move |key: &AgentKey| {
                     row![key.id;
                         [text(&key.name).strong()], [relative(key.created_at)], [expiry(key)],
-                        [button("Revoke", on(&(data.read().0.name.clone(), key.clone()), revoke_key))],
+                        [button("Revoke", on(&(data.read().0.id, key.clone()), revoke_key))],
                     ]
                 };
                 let table = Table::new(
@@ -67,7 +75,7 @@ pub fn card(name: String) -> AnyView {
                 )
             };
             parts([
-                Header::new(data.read().0.name.clone())
+                Header::new(Signal::derive(move || data.read().0.name.clone()))
                     .under("Hosts", paths::to("/hosts"))
                     .actions(actions)
                     .view(),
@@ -141,33 +149,32 @@ fn edit(group: HostGroup) {
 }
 
 fn delete(HostGroup { id, name, .. }: HostGroup) {
-    let doomed = name.clone();
     Dialog::new(format!("Delete “{name}”?"))
         .says("Its accounts and agent keys go with it. Its past runs stay.")
-        .effects(move || effects_of_deleting(doomed.clone()))
+        .effects(move || effects_of_deleting(id))
         .dangerous()
-        .ask("Delete", (name, id), |(name, id), _| async move {
-            delete_host_group(name, Some(id)).await?;
+        .ask("Delete", id, |id, _| async move {
+            delete_host_group(id).await?;
             go(paths::to("/hosts"));
             Ok(())
         });
 }
 
 fn create_key(group: HostGroup) {
-    Dialog::new("Create an agent key").content(tokens::fields).ask("Create", (group.name, group.id), |(group, id), form| async move {
+    Dialog::new("Create an agent key").content(tokens::fields).ask("Create", group.id, |group, form| async move {
         let key = NewAgentKey { name: form.optional("name"), expires_at: form.time("expires_at")? };
         let server = location().origin().unwrap_or_default();
         let usage = format!("On the host, set MUSTER_TOKEN to it and MUSTER_URL to {server}, then run “muster agent --account NAME”.");
-        tokens::reveal("Your new agent key", create_agent_key(group, Some(id), key).await?.unwrap_or_default(), &usage);
+        tokens::reveal("Your new agent key", create_agent_key(group, key).await?.unwrap_or_default(), &usage);
         Ok(())
     });
 }
 
-fn revoke_key((group, key): (String, AgentKey)) {
-    let (of_group, id) = (group.clone(), key.id);
+fn revoke_key((group, key): (HostGroupId, AgentKey)) {
+    let id = key.id;
     Dialog::new(format!("Revoke “{}”?", key.name))
         .says("No agent can use it from now on.")
-        .effects(move || effects_of_revoking(of_group.clone(), id))
+        .effects(move || effects_of_revoking(group, id))
         .dangerous()
         .ask("Revoke", (group, id), |(group, id), _| revoke_agent_key(group, id));
 }

@@ -1,6 +1,7 @@
 //! What conditions, schedules and manual starts share: a robot, its inputs and where it runs.
 
 mod inputs;
+mod offered;
 mod robot_field;
 
 use muster_model::robots::{Inputs, RobotVersion};
@@ -8,6 +9,7 @@ use muster_model::runs::LogLevel;
 use muster_model::{Error, Result};
 
 pub use inputs::text as input_text;
+use offered::Offered;
 
 use super::prelude::*;
 use crate::calls::Failure;
@@ -15,9 +17,9 @@ use crate::calls::Failure;
 /// What a form offers, and the robot that it starts with.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Offer {
-    pub queues: Vec<String>,
+    pub queues: Offered,
     /// Only those that the viewer was granted.
-    pub host_groups: Vec<String>,
+    pub host_groups: Offered,
     pub robot: Option<RobotVersion>,
 }
 
@@ -26,8 +28,8 @@ server_functions! { |engine, caller|
         let queues = every(|paging| async move { engine.queues(caller, &paging).await }).await?;
         let groups = every(|paging| async move { engine.host_groups(caller, &paging).await }).await?;
         Offer {
-            queues: queues.into_iter().map(|queue| queue.name).collect(),
-            host_groups: groups.into_iter().filter(|group| group.granted).map(|group| group.name).collect(),
+            queues: Offered(queues.into_iter().map(|queue| (queue.id.0, queue.name)).collect()),
+            host_groups: Offered(groups.into_iter().filter(|group| group.granted).map(|group| (group.id.0, group.name)).collect()),
             robot: match robot {
                 Some(robot) => Some(engine.robot_version(caller, &robot, version.as_deref()).await?),
                 None => None,
@@ -41,6 +43,7 @@ server_functions! { |engine, caller|
 pub struct Launch {
     form: Form,
     chosen: RwSignal<Option<RobotVersion>>,
+    offer: StoredValue<Offer>,
 }
 
 impl Launch {
@@ -48,10 +51,16 @@ impl Launch {
     pub fn new(form: Form, offer: &Offer, version: Option<&str>, inputs: &Inputs) -> Self {
         let robot = offer.robot.as_ref().map_or("", |chosen| &chosen.robot);
         form.start_with(Self::values(robot, version, inputs));
-        if let (None, [only]) = (untrack(|| form.optional("host_group")), &offer.host_groups[..]) {
+        if let (None, [(_, only)]) =
+            (untrack(|| form.optional("host_group")), &offer.host_groups.0[..])
+        {
             form.start_with(values!["host_group" => only]);
         }
-        let launch = Self { form, chosen: RwSignal::new(offer.robot.clone()) };
+        let launch = Self {
+            form,
+            chosen: RwSignal::new(offer.robot.clone()),
+            offer: StoredValue::new(offer.clone()),
+        };
         // A merge of someone else's edit can name another robot.
         let named = Memo::new(move |_| launch.named());
         Effect::watch(
@@ -95,9 +104,10 @@ impl Launch {
 
     pub fn fields(self, offer: &Offer) -> AnyView {
         let set = untrack(|| self.form.optional("host_group"));
-        let hint = match offer.host_groups.len() {
+        let groups = offer.host_groups.names();
+        let hint = match groups.len() {
             0 => "No host group is granted to you. An admin creates and grants them under Hosts.",
-            _ if set.is_some_and(|group| !offer.host_groups.contains(&group)) => {
+            _ if set.is_some_and(|group| !groups.contains(&group)) => {
                 "The present one is not granted to you. To save, choose one that is."
             }
             _ => "The host groups that are granted to you.",
@@ -107,7 +117,7 @@ impl Launch {
             .form
             .field("log_level", "Log level")
             .hint("Full also logs every call that it makes.");
-        let hosts = hosts.select(or_none("Choose…", named(offer.host_groups.clone())));
+        let hosts = hosts.select(or_none("Choose…", named(groups)));
         parts([self.robot_field(), pair([hosts, level.select(variants::<LogLevel>())])])
     }
 
@@ -116,7 +126,16 @@ impl Launch {
             .form
             .field("queue", "Resource queue")
             .hint("Optional. The robot gets its name as MUSTER_QUEUE.");
-        field.select(or_none("None", named(offer.queues.clone())))
+        field.select(or_none("None", named(offer.queues.names())))
+    }
+
+    /// The chosen host group and queue, by the names that they have now. Someone may have renamed
+    /// them while the form was open.
+    pub async fn group_and_queue(self) -> Outcome<(String, Option<String>)> {
+        let (group, queue) = (self.form.get("host_group"), self.form.optional("queue"));
+        let (then, now) = (self.offer.get_value(), load_offer(None, None).await?);
+        let queue = queue.map(|name| then.queues.follow(&now.queues, "queue", name)).transpose()?;
+        Ok((then.host_groups.follow(&now.host_groups, "host_group", group)?, queue))
     }
 
     pub fn version(self) -> Option<String> {

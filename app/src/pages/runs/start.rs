@@ -24,11 +24,12 @@ pub fn page() -> AnyView {
                     let missing = ["robot", "host_group"]
                         .map(|name| check::filled(name, &form.get(name), NAME_CHARS).err());
                     form.refuse_any(missing.into_iter().flatten().collect())?;
+                    let (host_group, queue) = launch.group_and_queue().await?;
                     let run = NewRun {
                         robot: form.get("robot"),
                         version: launch.version(),
-                        host_group: form.get("host_group"),
-                        queue: form.optional("queue"),
+                        host_group,
+                        queue,
                         inputs: launch.inputs()?,
                         log_level: form.choice("log_level")?,
                     };

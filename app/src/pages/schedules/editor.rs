@@ -57,6 +57,7 @@ fn editor(existing: Option<Schedule>, offer: &Offer) -> AnyView {
     let launch = Launch::new(form, offer, settings.version.as_deref(), &settings.inputs);
     let after = move || edited.map_or_else(|| paths::to(LIST), |(id, _)| paths::schedule(id));
     let save = move |form: Form| async move {
+        let (host_group, queue) = launch.group_and_queue().await?;
         let settings = ScheduleSettings {
             name: form.get("name"),
             cron: form.get("cron"),
@@ -65,8 +66,8 @@ fn editor(existing: Option<Schedule>, offer: &Offer) -> AnyView {
             version: launch.version(),
             inputs: launch.inputs()?,
             log_level: form.choice("log_level")?,
-            host_group: form.get("host_group"),
-            queue: form.optional("queue"),
+            host_group,
+            queue,
             on_missed: form.choice("on_missed")?,
             on_overlap: form.choice("on_overlap")?,
             enabled: true,

@@ -13,7 +13,9 @@ use serde::{Deserialize, Serialize};
 
 use super::tables::accounts;
 use super::tables::host_groups::{self, Column};
-use super::{grantees, group_named, is_granted, keys, lock_group, require_unused};
+use super::{
+    WhichGroup, find_group, grantees, group_named, is_granted, keys, lock_group, require_unused,
+};
 use crate::conditions::stranded::{self, Scope};
 use crate::database::{one_row, sql};
 use crate::write::{Audit, Start, Write};
@@ -41,17 +43,13 @@ impl Engine {
         Ok(Page { items, next: page.next })
     }
 
-    pub async fn host_group(&self, caller: &Caller, name: &str) -> Result<HostGroup> {
+    pub async fn host_group(
+        &self,
+        caller: &Caller,
+        group: impl Into<WhichGroup>,
+    ) -> Result<HostGroup> {
         caller.require(Action::View)?;
-        describe(&self.db, caller, &group_named(&self.db, caller.workspace(), name).await?).await
-    }
-
-    /// For a form that stays open while someone else may rename the group.
-    pub async fn host_group_by_id(&self, caller: &Caller, id: HostGroupId) -> Result<HostGroup> {
-        caller.require(Action::View)?;
-        let row =
-            host_groups::Entity::find_by_id(id).filter(Column::WorkspaceId.eq(caller.workspace()));
-        describe(&self.db, caller, &row.one(&self.db).await?.ok_or_else(gone)?).await
+        describe(&self.db, caller, &find_group(&self.db, caller.workspace(), group).await?).await
     }
 
     pub async fn create_host_group(
@@ -85,7 +83,7 @@ impl Engine {
     pub async fn change_host_group(
         &self,
         caller: &Caller,
-        name: &str,
+        group: impl Into<WhichGroup>,
         change: HostGroupChange,
     ) -> Result<ChangedHostGroup> {
         caller.require(Action::Administer)?;
@@ -97,12 +95,12 @@ impl Engine {
                     Changed::WithStranded(id, stranded) => (id, stranded),
                 };
                 return Ok(ChangedHostGroup {
-                    group: self.host_group_by_id(caller, id).await?,
+                    group: self.host_group(caller, id).await?,
                     stranded,
                 });
             }
         };
-        let old = locked(&write, name, None).await?;
+        let old = locked(&write, group).await?;
         write.require_revision(change.revision, old.revision, "host_group", &old.name).await?;
         let mut losers = old.grantees.clone();
         let before = describe(&write.tx, caller, &old).await?;
@@ -129,27 +127,21 @@ impl Engine {
     pub async fn effects_of_deleting_host_group(
         &self,
         caller: &Caller,
-        name: &str,
+        group: impl Into<WhichGroup>,
     ) -> Result<Vec<Effect>> {
         caller.require(Action::Administer)?;
-        effects_of_deleting(&self.db, &group_named(&self.db, caller.workspace(), name).await?).await
+        effects_of_deleting(&self.db, &find_group(&self.db, caller.workspace(), group).await?).await
     }
 
     /// Its accounts and agent keys go with it.
-    pub async fn delete_host_group(&self, caller: &Caller, name: &str) -> Result<()> {
-        self.delete_seen_host_group(caller, name, None).await
-    }
-
-    /// Deletes it only if the name still belongs to the group that the person has `seen`.
-    pub async fn delete_seen_host_group(
+    pub async fn delete_host_group(
         &self,
         caller: &Caller,
-        name: &str,
-        seen: Option<HostGroupId>,
+        group: impl Into<WhichGroup>,
     ) -> Result<()> {
         caller.require(Action::Administer)?;
         let Start::Fresh(mut write) = self.write::<()>(caller).await? else { return Ok(()) };
-        let row = locked(&write, name, seen).await?;
+        let row = locked(&write, group).await?;
         caller.confirm(effects_of_deleting(&write.tx, &row).await?)?;
         let group = describe(&write.tx, caller, &row).await?;
         host_groups::Entity::delete_by_id(row.id).exec(&write.tx).await?;
@@ -178,31 +170,12 @@ async fn effects_of_deleting(
     Ok(accounts.chain(keys).collect())
 }
 
-fn gone() -> Error {
+pub(super) fn gone() -> Error {
     Error::not_found("such host group any more")
 }
 
-/// The group of that name. It is refused if the person has `seen` another under the name.
-pub(super) async fn named_as_seen(
-    write: &Write,
-    name: &str,
-    seen: Option<HostGroupId>,
-) -> Result<host_groups::Model> {
-    let group = group_named(&write.tx, write.workspace, name).await?;
-    if seen.is_some_and(|id| id != group.id) {
-        let detail =
-            format!("Another host group has taken the name “{name}” since you opened this.");
-        return Err(Error::outdated(detail));
-    }
-    Ok(group)
-}
-
-async fn locked(
-    write: &Write,
-    name: &str,
-    seen: Option<HostGroupId>,
-) -> Result<host_groups::Model> {
-    let id = named_as_seen(write, name, seen).await?.id;
+async fn locked(write: &Write, group: impl Into<WhichGroup>) -> Result<host_groups::Model> {
+    let id = find_group(&write.tx, write.workspace, group).await?.id;
     lock_group(write, id).await?;
     by_id(&write.tx, id).await
 }

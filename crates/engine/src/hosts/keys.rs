@@ -12,8 +12,7 @@ use sea_orm::{
 };
 use serde_json::json;
 
-use super::group_named;
-use super::groups::named_as_seen;
+use super::{WhichGroup, find_group};
 use crate::access::tokens::{Bearer, Issued, issue};
 use crate::database::sql;
 use crate::tables::tokens::{self, Column};
@@ -24,11 +23,11 @@ impl Engine {
     pub async fn agent_keys(
         &self,
         caller: &Caller,
-        group: &str,
+        group: impl Into<WhichGroup>,
         paging: &Paging,
     ) -> Result<Page<AgentKey>> {
         caller.require(Action::Administer)?;
-        let keys = keys_of(group_named(&self.db, caller.workspace(), group).await?.id);
+        let keys = keys_of(find_group(&self.db, caller.workspace(), group).await?.id);
         let page = paging::fetch(&self.db, keys, paging, (Column::Id, Order::Asc), |key| key.id);
         Ok(page.await?.map(describe))
     }
@@ -36,18 +35,7 @@ impl Engine {
     pub async fn create_agent_key(
         &self,
         caller: &Caller,
-        group: &str,
-        new: NewAgentKey,
-    ) -> Result<AgentKey> {
-        self.create_key_of_seen_group(caller, group, None, new).await
-    }
-
-    /// Creates it only if the name still belongs to the group that the person has `seen`.
-    pub async fn create_key_of_seen_group(
-        &self,
-        caller: &Caller,
-        group: &str,
-        seen: Option<HostGroupId>,
+        group: impl Into<WhichGroup>,
         new: NewAgentKey,
     ) -> Result<AgentKey> {
         caller.require(Action::Administer)?;
@@ -57,7 +45,7 @@ impl Engine {
         let issued: Issued = match self.write(caller).await? {
             Start::Resent(issued) => issued,
             Start::Fresh(mut write) => {
-                let group = named_as_seen(&write, group, seen).await?;
+                let group = find_group(&write.tx, write.workspace, group).await?;
                 let bearer = Bearer::Agent(group.id);
                 let issued = issue(&write, caller, bearer, &name, expires_at).await?;
                 let after = json!({ "id": issued.id, "name": name, "expires_at": expires_at });
@@ -75,19 +63,24 @@ impl Engine {
     pub async fn effects_of_revoking_agent_key(
         &self,
         caller: &Caller,
-        group: &str,
+        group: impl Into<WhichGroup>,
         id: TokenId,
     ) -> Result<Vec<Effect>> {
         caller.require(Action::Administer)?;
-        let group = group_named(&self.db, caller.workspace(), group).await?;
+        let group = find_group(&self.db, caller.workspace(), group).await?;
         effects_of_revoking(&self.db, &find(&self.db, group.id, id).await?).await
     }
 
     /// Agents that use it can no longer renew their leases, so they kill their robots.
-    pub async fn revoke_agent_key(&self, caller: &Caller, group: &str, id: TokenId) -> Result<()> {
+    pub async fn revoke_agent_key(
+        &self,
+        caller: &Caller,
+        group: impl Into<WhichGroup>,
+        id: TokenId,
+    ) -> Result<()> {
         caller.require(Action::Administer)?;
         let Start::Fresh(mut write) = self.write::<()>(caller).await? else { return Ok(()) };
-        let group = group_named(&write.tx, write.workspace, group).await?;
+        let group = find_group(&write.tx, write.workspace, group).await?;
         let key = find(&write.tx, group.id, id).await?;
         caller.confirm(effects_of_revoking(&write.tx, &key).await?)?;
         let cut_off = "UPDATE accounts SET online = false WHERE key_id = $1";

@@ -40,6 +40,38 @@ async fn group_named(
     named.one(db).await?.ok_or_else(|| missing().in_field("host_group"))
 }
 
+/// The API names a group. A form holds its id, since someone may rename it meanwhile.
+pub enum WhichGroup {
+    Named(String),
+    Id(HostGroupId),
+}
+
+impl From<&String> for WhichGroup {
+    fn from(name: &String) -> Self {
+        Self::Named(name.clone())
+    }
+}
+
+impl From<HostGroupId> for WhichGroup {
+    fn from(id: HostGroupId) -> Self {
+        Self::Id(id)
+    }
+}
+
+async fn find_group(
+    db: &impl ConnectionTrait,
+    workspace: WorkspaceId,
+    which: impl Into<WhichGroup>,
+) -> Result<host_groups::Model> {
+    match which.into() {
+        WhichGroup::Named(name) => group_named(db, workspace, &name).await,
+        WhichGroup::Id(id) => {
+            let own = Some(group(db, id).await?).filter(|group| group.workspace_id == workspace);
+            own.ok_or_else(groups::gone)
+        }
+    }
+}
+
 fn is_granted(caller: &Caller, group: &host_groups::Model) -> bool {
     caller.standing().may(Action::Administer)
         || caller.user().is_some_and(|user| group.grantees.contains(&user.0))
