@@ -53,6 +53,12 @@ export class Server {
     throw new Error("The server ended without printing its link.");
   }
 
+  /** For data that only an earlier version could store. */
+  async sql(statement: string): Promise<void> {
+    const socket = path.join(this.folder, "data/postgres");
+    await promisify(execFile)("psql", ["-X", "-h", socket, "-p", "5432", "-U", "muster", "-d", "postgres", "-c", statement]);
+  }
+
   async stop(): Promise<void> {
     await stop(this.child);
     await rm(this.folder, { recursive: true });

@@ -21,8 +21,9 @@ test("a new queue takes its attempts, and raising them is offered to waiting ite
   expect((await workspace.api.get(`/items/${item.id}`)).max_attempts).toBe(5);
 });
 
-test("a shorter retention shows what it deletes before it does", async ({ workspace, admin: page }) => {
-  for (const { id } of await workspace.queue("invoices", ["A-1", "A-2"])) {
+test("a shorter retention shows what it deletes before it does, and asks again if that grows", async ({ workspace, admin: page }) => {
+  const [late, ...early] = await workspace.queue("invoices", ["A-1", "A-2", "A-3"]);
+  for (const { id } of early) {
     await workspace.api.post(`/items/${id}/complete`);
   }
   await open(page, workspace.url("/queues/invoices/settings"));
@@ -32,6 +33,9 @@ test("a shorter retention shows what it deletes before it does", async ({ worksp
   await expect(dialog).toContainText("1 minute");
   await answer(page, "Save", { [RETENTION]: "1 ms" });
   await expect(dialog).toContainText("deletes 2 items at once");
+  await workspace.api.post(`/items/${late.id}/complete`);
+  await answer(page, "Save");
+  await expect(dialog).toContainText("deletes 3 items at once");
   expect((await workspace.api.get("/queues/invoices")).retention_ms).toBeNull();
   await answer(page, "Save");
   await expect(fact(page, RETENTION)).toHaveText("1 ms");

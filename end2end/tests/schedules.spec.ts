@@ -36,6 +36,19 @@ test("a schedule is shown in words, with its times in its own zone", async ({ wo
   await control(page, "Back").click();
   await control(page, "Disable").click();
   await expect(row(page, "Mondays")).toContainText("Disabled");
+
+  // Only version 0.1.0 could store this.
+  const { id } = await schedule(workspace, "Pasted", "0 0 9 ? * 2-6");
+  await workspace.server.sql(`UPDATE schedules SET dialect = 'unix' WHERE id = ${id}`);
+  await open(page, workspace.url(LIST));
+  await expect(row(page, "Check its days")).toContainText("Pasted");
+  await open(page, workspace.url(`${LIST}/${id}/edit`));
+  const warning = page.getByText("UiPath it means “At 09:00, on Monday to Friday”");
+  await expect(warning).toBeVisible();
+  await expect(fact(page, "In words")).toContainText(/on Tuesday.*Saturday/);
+  await fill(page, { "Cron expression": "0 0 9 ? * MON-FRI" });
+  await expect(fact(page, "In words")).toHaveText("At 09:00, on Monday to Friday");
+  await expect(warning).toBeHidden();
 });
 
 for (const action of ["Disable", "Delete"]) {

@@ -120,6 +120,32 @@ async fn every_versions_database_opens_whole_and_goes_on_working() {
 }
 
 #[tokio::test]
+async fn an_upgrade_leaves_an_item_that_two_runs_held_to_the_one_with_the_write_lock() {
+    let (folder, shown) = formats().into_iter().find(|(it, _)| it.ends_with("0.1.0")).unwrap();
+    let database = TestDatabase::create().await;
+    database.execute(&fs::read_to_string(folder.join("database.sql")).unwrap()).await;
+    let held_by = |run: i64| {
+        let owner = json!({ "kind": "run", "id": run, "name": "collector" });
+        json!({ "holds": true, "owner": owner, "since": shown.at, "until": null })
+    };
+    // Item 5 is due and item 6 is not. Run 2 has both locks of item 7.
+    for (item, shelf, reader) in [(5, 1, 3), (6, 2, 3), (7, 1, 2)] {
+        let locks = json!({ "read": held_by(reader), "write": held_by(2) });
+        let update = format!(
+            "UPDATE items SET locks = '{locks}', shelf = {shelf}, plain = false, since = created_at WHERE id = {item}"
+        );
+        database.execute(&update).await;
+    }
+    let server = open(database, &shown).await;
+    let holders = "SELECT (locks #> '{read,holds}')::bool, (locks #> '{write,holds}')::bool
+                   FROM items WHERE id IN (5, 6, 7) ORDER BY id";
+    let holders: Vec<(bool, bool)> =
+        sqlx::query_as(holders).fetch_all(&mut server.database.connect().await).await.unwrap();
+    assert_eq!(holders, [(false, true), (false, true), (true, true)]);
+    assert_eq!(answer(&server.admin, "/items/5").await["read_lock"]["owner"]["id"], 3);
+}
+
+#[tokio::test]
 async fn every_versions_backup_restores() {
     for (folder, shown) in formats() {
         let (database, file) =
