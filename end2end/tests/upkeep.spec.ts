@@ -9,6 +9,7 @@ test("the overview groups failures and shows missed deadlines, and the charts dr
   await workspace.api.post(`/items/${items[1].id}/fail`, { kind: "business", message: "No order 4711" });
   await workspace.api.post("/queues/invoices/items", { reference: "LATE", deadline: "2020-01-01T00:00:00Z" });
   await expect(row(page, "No order").getByRole("cell", { name: "2", exact: true })).toBeVisible();
+  await expect(row(page, "No order")).toContainText(/Example\s*·\s*All failed/);
   await control(row(page, "Missed deadline"), "Example").click();
   await expect(page.locator(".heading")).toContainText("LATE");
 

@@ -88,7 +88,7 @@ impl Overview {
                 [badge(tone, what)],
                 [link(&group.queue, paths::queue(&group.queue)).strong()],
                 [text(figure(group.count))],
-                [text(why).class("gist"), link("Example", paths::item(group.example)).class("last"), list(&group.queue, among)],
+                [text(why).class("gist"), line([link("Example", paths::item(group.example)), muted("·"), list(&group.queue, among)]).class("joined last")],
             ]
         };
         let Attention { abandoned, failures, missed_deadlines } = &self.attention;
