@@ -122,12 +122,24 @@ test("a file that was replaced meanwhile is not removed", async ({ workspace, ad
   await expect(page.getByText("No files")).toBeVisible();
 });
 
-test("a blank item is not added", async ({ workspace, admin: page }) => {
+test("Add item refuses a blank item and another queue, and Escape drops no typing", async ({ workspace, admin: page }) => {
   await workspace.queue("invoices");
   await open(page, workspace.url("/queues/invoices"));
   await control(page, "Add item").click();
-  await answer(page, "Add");
+  await answer(page, "Add", { Tags: "eu" });
   await expect(page.getByRole("textbox", { name: "Data" })).toHaveAccessibleDescription(/The item is empty/);
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("Escape");
+  await expect(page.getByRole("dialog").getByLabel("Tags")).toHaveValue("eu");
+  await page.getByRole("dialog").getByLabel("Tags").clear();
+  await page.keyboard.press("Escape");
+  await expect(page.getByRole("dialog")).toBeHidden();
+
+  await control(page, "Add item").click();
+  await workspace.api.patch("/queues/invoices", { name: "old" });
+  await workspace.queue("invoices");
+  await answer(page, "Add", { Reference: "A-1" });
+  await expect(page.getByRole("dialog")).toContainText("has passed to another queue");
   expect((await workspace.api.get("/queues/invoices/items")).items).toEqual([]);
 });
 

@@ -229,6 +229,7 @@ def test_every_route_checks_its_caller(server, sdk, queue):
 def test_what_cannot_be_translated_is_refused(sdk, queue):
     assert refusal(sdk.create_item, {"SpecificContnet": {}}, queue.name) == 400
     assert refusal(sdk.create_item, {}, "no such queue") == 404
+    assert refusal(sdk.create_item, {}, queue.name) == 400
     assert refusal(sdk.complete_transaction_item, "not-an-id", DONE) == 404
     assert refusal(sdk.complete_transaction_item, 1, {}) == 400
     refused_first = [{"Reference": "\0"}, {}]

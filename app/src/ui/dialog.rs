@@ -160,14 +160,16 @@ impl Dialog {
         });
         let element = NodeRef::<leptos::html::Dialog>::new();
         element.on_load(|element| drop(element.show_modal()));
+        // Escape is easily pressed by mistake, as when a list of suggestions was to go.
+        let stays_open = move || form.busy.get() || form.is_edited();
         let cancel = move |event: web_sys::Event| {
             // A file field sends this event too, when its chooser is dismissed.
             if event.target() == event.current_target() {
-                if form.busy.get_untracked() { event.prevent_default() } else { close_dialog() }
+                if untrack(stays_open) { event.prevent_default() } else { close_dialog() }
             }
         };
         // Browsers do not let a page refuse a second Escape, except by this attribute.
-        let closed_by = move || if form.busy.get() { "none" } else { "closerequest" };
+        let closed_by = move || if stays_open() { "none" } else { "closerequest" };
         view! {
             <dialog node_ref=element class:wide=wide aria-labelledby="dialog-heading" on:cancel=cancel>
                 <h2 id="dialog-heading">{title.to_string()}</h2>

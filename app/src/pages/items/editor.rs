@@ -6,10 +6,9 @@ use muster_model::{ItemId, QueueId, Result};
 use super::page::load_item;
 use super::title;
 use crate::pages::prelude::*;
-use crate::pages::queues::same_queue;
 
 server_functions! { |engine, caller|
-    "add_item" fn add_item(queue: String, item: NewItem) { engine.add_item(caller, &queue, item).await?; }
+    "add_item" fn add_item(queue: String, id: QueueId, item: NewItem) { engine.add_item_to_seen_queue(caller, &queue, id, item).await?; }
     "change_item" fn change_item(id: ItemId, change: ItemChange) { engine.change_item(caller, id, change, Default::default()).await?; }
 }
 
@@ -59,10 +58,9 @@ pub fn add(queue: (QueueId, String)) {
         .content(|form| fields(form, true, "By default, as the queue says."))
         .ask("Add", queue, |(id, queue), form| async move {
             let item = typed(form)?;
-            same_queue(id, queue.clone()).await?;
             // The other fields say how to treat an item, and not what it is.
             let is_blank = item.data.is_null() && item.reference.is_none();
-            add_item(queue, if is_blank { NewItem::default() } else { item }).await
+            add_item(queue, id, if is_blank { NewItem::default() } else { item }).await
         });
 }
 

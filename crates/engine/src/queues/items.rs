@@ -5,8 +5,9 @@ use muster_model::items::{
     Added, BulkAdd, BulkAdded, Complete, Fail, Item, ItemChange, LockKind, LockOptions, NewItem,
     Postpone, Progress, Resolve, Status,
 };
+use muster_model::queues::Queue;
 use muster_model::search::{Claim, Collect, Taken, check_call_items};
-use muster_model::{Error, ItemId, Result, Wait, check, limits};
+use muster_model::{Error, ItemId, QueueId, Result, Wait, check, limits};
 
 use super::directory::no_item;
 use super::job::{OnItem, Outcome, Request};
@@ -19,7 +20,18 @@ use crate::{Caller, Engine, people};
 
 impl Engine {
     pub async fn add_item(&self, caller: &Caller, queue: &str, item: NewItem) -> Result<Item> {
-        self.add_one(caller, queue, item, false).await
+        self.add_one(caller, queue, None, item, false).await
+    }
+
+    /// Adds it only if the name still belongs to the queue that the person has `seen`.
+    pub async fn add_item_to_seen_queue(
+        &self,
+        caller: &Caller,
+        queue: &str,
+        seen: QueueId,
+        item: NewItem,
+    ) -> Result<Item> {
+        self.add_one(caller, queue, Some(seen), item, false).await
     }
 
     /// Adds an item that the calling run has claimed from the start, so no other can take it first.
@@ -29,21 +41,25 @@ impl Engine {
         queue: &str,
         item: NewItem,
     ) -> Result<Item> {
-        self.add_one(caller, queue, item, true).await
+        self.add_one(caller, queue, None, item, true).await
     }
 
     async fn add_one(
         &self,
         caller: &Caller,
-        queue: &str,
+        name: &str,
+        seen: Option<QueueId>,
         item: NewItem,
         claimed: bool,
     ) -> Result<Item> {
         caller.require(if claimed { Action::Take } else { Action::Work })?;
-        let queue = self.queue_id(caller, queue).await?;
+        let queue = self.queue_id(caller, name).await?;
+        if seen.is_some_and(|seen| seen != queue) {
+            return Err(Queue::name_has_passed(name));
+        }
         let mut item = item.checked()?;
         // A request that lost its body must not start a robot.
-        if !claimed && item == NewItem::default() {
+        if !claimed && item.is_empty() {
             return Err(Error::invalid("data", "The item is empty. Give it data or a reference."));
         }
         item.progress = self.masked_note(caller, item.progress).await?;

@@ -203,6 +203,18 @@ impl NewItem {
             ..self
         })
     }
+
+    /// Whether it has no field at all, or only a blank reference. One with only a tag or a time is
+    /// not empty, since that is enough to trigger a robot.
+    pub fn is_empty(&self) -> bool {
+        self.data.is_null()
+            && is_blank(self.reference.as_ref())
+            && *self == Self { reference: self.reference.clone(), ..Self::default() }
+    }
+}
+
+pub fn is_blank(reference: Option<&String>) -> bool {
+    reference.is_none_or(|reference| reference.trim().is_empty())
 }
 
 fn checked_attempts(attempts: Option<i32>) -> Result<Option<i32>> {

@@ -55,7 +55,7 @@ impl ItemData {
         NewItem {
             data: self.specific_content.clone().unwrap_or_default(),
             reference: self.reference.clone(),
-            priority: Some(self.priority.unwrap_or(Priority::Normal) as i32),
+            priority: self.priority.map(|priority| priority as i32),
             not_before: self.defer_date.map(|time| time.0),
             deadline: self.due_date.map(|time| time.0),
             progress: self.progress.clone(),

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use muster_model::items::{
-    DataEdit, EventKind, ItemChange, LockKind, Resolve, Status, attempts_after_retry, with_fields,
+    DataEdit, EventKind, ItemChange, LockKind, Resolve, Status, attempts_after_retry, is_blank,
+    with_fields,
 };
 use muster_model::{Code, Error, Json, Result, check, limits};
 
@@ -50,6 +51,11 @@ pub(super) fn edit(
 ) -> Result<()> {
     may_edit(asker, &row)?;
     check::revision(change.revision, row.revision.into())?;
+    if empties(turn, &row, change) {
+        let detail =
+            "This would leave the item empty. Keep its data or its reference, or delete it.";
+        return Err(Error::invalid("data", detail));
+    }
     let mut fields = Vec::new();
     let new_reference = change.reference.as_ref().filter(|&reference| *reference != row.reference);
     references::check_free(turn, new_reference.and_then(Option::as_ref))?;
@@ -85,6 +91,21 @@ pub(super) fn edit(
         turn.put(row);
     }
     Ok(())
+}
+
+/// Whether it takes away the last of an item's data and reference. One that never had either,
+/// such as a trigger or one with only files, can still be edited.
+fn empties(turn: &Turn, row: &Row, change: &ItemChange) -> bool {
+    let had_no_data = || {
+        let open = |data| view::open_json(&turn.keyring, row.key, data);
+        row.data.as_deref().and_then(open).is_some_and(|data| data.is_null())
+    };
+    let had_reference = !is_blank(row.reference.as_ref());
+    is_blank(change.reference.as_ref().unwrap_or(&row.reference).as_ref())
+        && match &change.data {
+            Some(data) => data.is_null() && (had_reference || !had_no_data()),
+            None => had_reference && change.set.is_empty() && had_no_data(),
+        }
 }
 
 /// Returns what the history keeps of the edit, which is nothing if the old data was damaged.

@@ -47,7 +47,7 @@ impl World {
             workspace: "default",
         };
 
-        create("/queues", json!({ "name": NAME })).await;
+        let queue = create("/queues", json!({ "name": NAME })).await;
         let item = create(&format!("/queues/{NAME}/items"), json!({ "reference": NAME })).await;
         admin
             .send_bytes(Method::PUT, &format!("/items/{}/files/{NAME}", item["id"]), "text")
@@ -69,6 +69,7 @@ impl World {
         let schedule =
             json!({ "name": NAME, "cron": "0 0 1 1 *", "robot": NAME, "host_group": NAME });
         let ids = BTreeMap::from([
+            ("queue", queue["id"].clone()),
             ("item", item["id"].clone()),
             ("group", group["id"].clone()),
             ("account", account),
