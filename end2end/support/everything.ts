@@ -127,7 +127,9 @@ async function items(workspace: Workspace): Promise<string[]> {
   await api.call("PUT", `/items/${writeLocked.id}/locks/write`);
   await api.call("PUT", `/items/${deleted.id}/locks/write`);
   await api.delete(`/items/${deleted.id}/locks/write`);
+  await api.post(`/items/${deleted.id}/complete`);
   await api.delete(`/items/${deleted.id}`);
+  await api.delete(`${queue}/references?reference=${deleted.reference}`);
   const others = [await add({ data: 1, not_before: FAR, tags: ["month-end", "high-value"] }), await add({ data: 1, deadline: "2020-01-01T00:00:00Z" })];
   for (const data of [null, "", [], {}, { empty: null, "": "" }]) {
     others.push(await add({ data }));

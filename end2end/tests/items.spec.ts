@@ -87,6 +87,14 @@ test("deleting acts only on the item that was seen, and frees a done item's refe
   }
   await expect(workspace.add("invoices", ["A-1"])).rejects.toThrow("duplicate_reference");
   await workspace.add("invoices", ["A-2"]);
+
+  await control(page, "Settings").click();
+  await control(page, "Free a reference").click();
+  await answer(page, "Free", { Reference: "A-2" });
+  await expect(page.getByRole("dialog")).toContainText("still has the reference");
+  await answer(page, "Free", { Reference: "A-1" });
+  await expect(page.getByText("Freed the reference “A-1”.")).toBeVisible();
+  await workspace.add("invoices", ["A-1"]);
 });
 
 test("two people's edits are merged, and the history shows what each changed", async ({ workspace, admin: page, signIn }) => {

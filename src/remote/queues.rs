@@ -3,7 +3,7 @@
 use anyhow::Result;
 use muster_client::path;
 use muster_model::Json;
-use muster_model::queues::{Confirmation, OnLostRun, Queue, QueueChange};
+use muster_model::queues::{Confirmation, FreeReference, OnLostRun, Queue, QueueChange};
 
 use super::output::Row;
 use super::session::Session;
@@ -44,6 +44,14 @@ pub enum Action {
     Pause { name: String },
     /// End a pause
     Resume { name: String },
+    /// Let the unique reference of an item that is gone be added again, and its work be repeated
+    FreeReference {
+        name: String,
+        reference: String,
+        /// Why, for the audit log
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<String>,
+    },
     /// Delete a queue and its items
     Delete {
         name: String,
@@ -124,6 +132,11 @@ impl Action {
             }
             Self::Resume { name } => {
                 (patch(&name, paused(false)), format!("Resumed the queue {name}."))
+            }
+            Self::FreeReference { name, reference, reason } => {
+                let done = format!("Freed the reference “{reference}”. It can be added again.");
+                let query = FreeReference { reference, reason, queue_id: None };
+                (client.delete(path!["queues", name, "references"]).query(&query), done)
             }
             Self::Delete { name, confirm } => {
                 let request = client.delete(path!["queues", name]).query(&Confirmation { confirm });

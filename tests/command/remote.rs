@@ -101,6 +101,21 @@ async fn item_commands_say_what_they_did() {
 }
 
 #[tokio::test]
+async fn a_deletion_says_that_it_kept_the_reference_which_can_be_freed_later() {
+    let shell = Shell::open().await;
+    shell.run("muster queue change q --unique-references").await.ok();
+    let add = "muster item add q --reference A";
+    let freed = shell.run(&format!("muster item delete $({add})")).await;
+    assert_eq!(freed.stderr.trim(), "Deleted item 1.");
+    let id = shell.run(add).await.ok();
+    shell.server.admin.post(&format!("/items/{}/complete", id.trim()), json!({})).await.ok();
+    let kept = shell.run(&format!("muster item delete {id}")).await;
+    assert!(kept.stderr.contains("the reference “A” stays taken"), "{kept:#?}");
+    shell.run(add).await.exits(6);
+    shell.run(&format!("muster queue free-reference q A && {add}")).await.ok();
+}
+
+#[tokio::test]
 async fn a_table_says_when_it_is_cut_and_passes_no_escape_to_the_terminal() {
     let shell = Shell::open().await;
     let items = vec![json!({ "reference": "\u{1b}[2Jgone" }); 1_001];

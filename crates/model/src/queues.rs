@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::access::Grantee;
-use crate::{DateTime, Error, Json, QueueId, Result, check, limits, present};
+use crate::{DateTime, Error, ItemId, Json, QueueId, Result, check, limits, present};
 
 words! {
     /// What becomes of an item whose run ended without reporting on it.
@@ -167,6 +167,34 @@ pub struct Confirmation {
     /// Go ahead although it is in use.
     #[serde(alias = "force")]
     pub confirm: bool,
+}
+
+/// How a reference stands in a queue.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Reference {
+    pub reference: String,
+    /// No item has it any more, but it cannot be added again until it is freed.
+    pub kept: bool,
+    /// An item that has it.
+    pub item: Option<ItemId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ReferenceQuery {
+    pub reference: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct FreeReference {
+    pub reference: String,
+    /// For the audit log.
+    pub reason: Option<String>,
+    /// Act only if the name still belongs to this queue.
+    pub queue_id: Option<QueueId>,
 }
 
 /// A queue's state at one moment, for charts.

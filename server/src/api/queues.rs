@@ -3,7 +3,9 @@
 use axum::http::StatusCode;
 use muster_engine::Engine;
 use muster_model::items::{BulkAdd, BulkAdded, Item, NewItem};
-use muster_model::queues::{Confirmation, Queue, QueueChange, Sample, SampleQuery};
+use muster_model::queues::{
+    Confirmation, FreeReference, Queue, QueueChange, Reference, ReferenceQuery, Sample, SampleQuery,
+};
 use muster_model::search::{Claim, Collect, ItemQuery, Taken};
 use muster_model::{Page, Paging};
 use utoipa_axum::router::OpenApiRouter;
@@ -17,6 +19,7 @@ pub(super) fn routes() -> OpenApiRouter<Engine> {
         .routes(routes!(list_queues, create_queue))
         .routes(routes!(get_queue, change_queue, delete_queue))
         .routes(routes!(queue_samples))
+        .routes(routes!(get_reference, free_reference))
         .routes(routes!(list_items, add_item))
         .routes(routes!(add_items))
         .routes(routes!(claim))
@@ -80,6 +83,35 @@ async fn queue_samples(
     Call(engine, caller, _): Call,
 ) -> Answer<Json<Page<Sample>>> {
     Ok(Json(Page { items: engine.queue_samples(&caller, &name, query).await?, next: None }))
+}
+
+/// Look up a reference
+#[utoipa::path(
+    get, path = "/queues/{name}/references", tag = "Queues", params(("name" = String, Path), ReferenceQuery),
+    responses((status = 200, body = Reference))
+)]
+async fn get_reference(
+    Path(name): Path<String>,
+    Query(query): Query<ReferenceQuery>,
+    Call(engine, caller, _): Call,
+) -> Answer<Json<Reference>> {
+    Ok(Json(engine.reference(&caller, &name, &query.reference).await?))
+}
+
+/// Free a unique reference that no item has any more
+///
+/// It can then be added again, so its work may be done twice. One that is not kept is a conflict.
+#[utoipa::path(
+    delete, path = "/queues/{name}/references", tag = "Queues", params(("name" = String, Path), FreeReference),
+    responses((status = 204))
+)]
+async fn free_reference(
+    Path(name): Path<String>,
+    Query(request): Query<FreeReference>,
+    Call(engine, caller, _): Call,
+) -> Answer<StatusCode> {
+    engine.free_reference(&caller, &name, request).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// List a queue's items

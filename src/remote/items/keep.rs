@@ -5,6 +5,7 @@ use muster_client::{Client, Request, path};
 use muster_model::items::{
     DataEdit, Event, Item, ItemChange, LockKind, LockOptions, NewItem, Resolve, Status,
 };
+use muster_model::queues::{Reference, ReferenceQuery};
 use muster_model::{Code, DateTime, Error, Json, Wait};
 
 use super::{Handle, content};
@@ -161,7 +162,11 @@ impl Action {
             Self::Delete { item, free_reference, locks } => {
                 let query = [("free_reference", free_reference.then_some(true))];
                 let delete = |client: &Client| client.delete(path!["items", item.id]).query(&query);
-                (locks.send(session, delete).await?, "Deleted", item)
+                // Only the message needs it, so the deletion goes on without.
+                let before = client.get(path!["items", item.id]).send::<Item>().await.ok();
+                let answer = locks.send(session, delete).await?;
+                let kept = on_kept_reference(client, before).await.unwrap_or_default();
+                return output.result(&answer, &format!("Deleted item {}.{kept}", item.id));
             }
             Self::Retry { item } => {
                 let item: Item = client.post(path!["items", item.id, "retry"]).send().await?;
@@ -192,6 +197,20 @@ impl Action {
         };
         output.result(&answer, &format!("{done} item {id}."))
     }
+}
+
+/// What to add to the news of a deletion, if the queue has kept the item's reference.
+async fn on_kept_reference(client: &Client, deleted: Option<Item>) -> Option<String> {
+    let Item { queue, reference, .. } = deleted?;
+    let query = ReferenceQuery { reference: reference? };
+    let request = client.get(path!["queues", queue, "references"]).query(&query);
+    let Reference { reference, kept, .. } = request.send().await.ok()?;
+    kept.then(|| {
+        format!(
+            " Its work may have been done, so the reference “{reference}” stays taken. To add it again, \
+             first use `muster queue free-reference`."
+        )
+    })
 }
 
 impl Fields {

@@ -5,6 +5,7 @@ mod card;
 mod charts;
 mod filters;
 mod items;
+mod references;
 mod searching;
 mod selection;
 mod settings;
@@ -13,7 +14,7 @@ mod transfer;
 use muster_model::conditions::Condition;
 use muster_model::queues::{Queue, QueueChange};
 
-pub use card::{conditions_tab, same_queue};
+pub use card::conditions_tab;
 pub use charts::tab as charts_tab;
 pub use items::{Listed, tab as items_tab};
 pub use settings::tab as settings_tab;

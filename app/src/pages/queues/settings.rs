@@ -4,7 +4,7 @@ use muster_model::queues::{OnLostRun, Queue, QueueChange};
 use muster_model::{Effect, Result};
 
 use super::card::{card, same_queue, served_queue};
-use super::change_queue;
+use super::{change_queue, references};
 use crate::pages::grants;
 use crate::pages::prelude::*;
 
@@ -34,6 +34,8 @@ pub fn tab(name: String) -> AnyView {
                     button("Who may use it", on(&served.queue, restrict))
                         .when(may(Action::Develop)),
                     button("Encryption", on(&served.queue, encrypt)).when(may(Action::Administer)),
+                    button("Free a reference", on(&served.queue, references::free))
+                        .when(served.queue.unique_references && may(Action::Operate)),
                     button("Delete queue", on(&served.queue.name, delete))
                         .when(may(Action::Develop)),
                 ]

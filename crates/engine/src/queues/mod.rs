@@ -14,6 +14,7 @@ mod files;
 mod history;
 mod items;
 mod job;
+mod kept_references;
 mod lane;
 mod lanes;
 mod list;

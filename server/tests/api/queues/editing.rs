@@ -7,13 +7,67 @@ async fn an_empty_item_is_refused() {
     let scene = Scene::new().await;
     let path = "/queues/q/items";
     scene.admin.send_bytes(reqwest::Method::POST, path, "").await.refused("invalid");
-    for blank in [json!({}), json!({ "data": null, "reference": "", "tags": [" "] })] {
+    for blank in [
+        json!({}),
+        json!({ "data": null, "reference": "", "tags": [" "] }),
+        json!({ "reference": " \t" }),
+    ] {
         scene.admin.post(path, blank).await.refused("invalid");
     }
     assert_eq!(scene.counts().await["ready"], 0);
-    for item in [json!({ "data": {} }), json!({ "reference": "A" })] {
+    for item in [json!({ "data": {} }), json!({ "reference": "A" }), json!({ "tags": ["eu"] })] {
         scene.admin.post(path, item).await.created();
     }
+}
+
+#[tokio::test]
+async fn an_edit_cannot_empty_an_item() {
+    let scene = Scene::new().await;
+    scene.add(json!({ "data": 1, "reference": "A" })).await;
+    let edit = async |change| scene.admin.patch("/items/1", change).await;
+    edit(json!({ "data": null, "reference": null })).await.refused("invalid");
+    edit(json!({ "data": null })).await.ok();
+    edit(json!({ "reference": " " })).await.refused("invalid");
+    edit(json!({ "reference": null, "set": { "a": 1 } })).await.ok();
+    edit(json!({ "data": null })).await.refused("invalid");
+    assert_eq!(scene.item(1).await["data"], json!({ "a": 1 }));
+
+    let trigger = scene.add(json!({ "tags": ["eu"] })).await;
+    scene
+        .admin
+        .patch(&format!("/items/{trigger}"), json!({ "data": null, "priority": 3 }))
+        .await
+        .ok();
+}
+
+#[tokio::test]
+async fn a_kept_reference_can_be_freed_later() {
+    let scene = Scene::with(json!({ "unique_references": true })).await;
+    let (admin, item) = (&scene.admin, json!({ "reference": "A/1" }));
+    let path = "/queues/q/references?reference=A%2F1";
+    let free = async || admin.keyed("once").delete(&format!("{path}&reason=Unpaid")).await;
+    admin.delete(path).await.refused("conflict");
+    scene.add(item.clone()).await;
+    report(admin, 1, "complete", json!({})).await.ok();
+    assert_eq!(admin.get(path).await.ok(), json!({ "reference": "A/1", "kept": false, "item": 1 }));
+    admin.delete(path).await.refused("conflict");
+
+    admin.delete("/items/1").await.expect(204);
+    assert_eq!(admin.get(path).await.ok()["kept"], true);
+    let refusal = admin.post("/queues/q/items", item.clone()).await.refused("duplicate_reference");
+    assert!(refusal["detail"].as_str().unwrap().contains("muster queue free-reference"));
+    admin.delete(&format!("{path}&queue_id=99")).await.refused("conflict");
+    free().await.expect(204);
+    scene.add(item.clone()).await;
+    free().await.expect(204);
+    admin.post("/queues/q/items", item).await.refused("duplicate_reference");
+
+    let log = admin.get("/audit-log?search=reference.freed").await.ok();
+    let [entry] = &log["items"].as_array().unwrap()[..] else { panic!("{log}") };
+    assert_eq!(
+        (&entry["before"]["reference"], &entry["reason"]),
+        (&json!("A/1"), &json!("Unpaid"))
+    );
 }
 
 #[tokio::test]

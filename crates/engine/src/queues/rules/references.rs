@@ -39,8 +39,10 @@ pub async fn in_use(
 }
 
 pub(super) fn duplicate(reference: &str) -> Error {
-    let detail =
-        format!("An item with the reference “{reference}” was already added to this queue.");
+    let detail = format!(
+        "An item with the reference “{reference}” was already added to this queue. If it is gone, an \
+         operator can free the reference in the queue's settings, or with `muster queue free-reference`."
+    );
     Error::new(Code::DuplicateReference, detail).in_field("reference")
 }
 
