@@ -1,3 +1,5 @@
+import { readFile } from "node:fs/promises";
+
 import { answer, control, expect, fact, fill, open, row, test } from "../support/fixtures.ts";
 
 test("a queue is created, filled, configured and deleted", async ({ workspace, admin: page }) => {

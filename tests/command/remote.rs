@@ -299,3 +299,21 @@ async fn a_new_password_keeps_its_user_name_and_a_deletion_names_the_robots_firs
     shell.run("muster vault delete erp --confirm").await.ok();
     shell.run("muster vault read erp").await.exits(4);
 }
+
+#[tokio::test]
+async fn an_import_names_its_flags_and_an_export_is_what_its_ending_says() {
+    let shell = Shell::open().await;
+    let script = r"
+        printf 'Order,Net\nB-7,20\nB-8,9\nTotal,29\n' >rows.csv
+        muster item import q rows.csv 2>&1 | grep -o 'set --doubtful-rows'
+        muster item import q rows.csv --doubtful-rows skip --reference-column Order 2>&1
+        muster item export q --output out.xlsx
+        head -c 2 out.xlsx
+        muster item export q --output out.xls 2>&1 | grep -o 'cannot write .xls'
+        muster item import q out.xlsx --preview --field sample.1.item.reference";
+    assert_eq!(
+        shell.run(script).await.ok(),
+        "set --doubtful-rows\nPassed over row 4: It looks like a row of totals.\n\
+         Added: 2. Duplicates: 0. Invalid: 0.\nPKcannot write .xls\nB-8"
+    );
+}

@@ -49,16 +49,16 @@ async fn with_a_schema_a_sheet_gives_the_same_items_as_csv_and_as_xlsx() {
     let as_date = Format::new().set_num_format("dd/mm/yyyy hh:mm");
     sheet.write_row(0, 0, ["Code", "Net", "Count", "Paid", "Due", "At"]).unwrap();
     sheet.write_row(1, 0, [77.0, 1234.5, 3.0]).unwrap().write(1, 3, true).unwrap();
-    sheet.write_with_format(1, 4, &date("2027-03-25"), &as_date).unwrap();
-    sheet.write_with_format(1, 5, &date("2027-03-25 17:30:00"), &as_date).unwrap();
+    sheet.write_with_format(1, 4, date("2027-03-25"), &as_date).unwrap();
+    sheet.write_with_format(1, 5, date("2027-03-25 17:30:00"), &as_date).unwrap();
     sheet.write_row(2, 0, [78.0, 2000.0]).unwrap().write(2, 3, false).unwrap();
-    sheet.write_with_format(2, 4, &date("2027-02-01"), &as_date).unwrap();
+    sheet.write_with_format(2, 4, date("2027-02-01"), &as_date).unwrap();
     let expected = json!([
         { "Code": "77", "Net": 1234.5, "Count": 3, "Paid": true, "Due": "2027-03-25", "At": "2027-03-25T16:30:00Z" },
         { "Code": "78", "Net": 2000, "Count": null, "Paid": false, "Due": "2027-02-01" },
     ]);
     let english = "Code,Net,Count,Paid,Due,At\n77,\"$1,234.50\",3,TRUE,3/25/2027,3/25/2027 5:30 PM\n78,\"$2,000\",,FALSE,2/1/2027,\n";
-    let german = "Code;Net;Count;Paid;Due;At\n77;1.234,50 €;3,00;WAHR;25.03.2027;25.03.2027 17:30\n78;2.000 €;;FALSCH;01.02.2027;\n";
+    let german = "CODE;net;Count;Paid;Due;At\n77;1.234,50 €;3,00;WAHR;25.03.2027;25.03.2027 17:30\n78;2.000 €;;FALSCH;01.02.2027;\n";
     for file in [workbook.save_to_buffer().unwrap(), english.into(), german.into()] {
         assert_eq!(data(&scene, "", file.clone()).await, expected);
         let columns = import(&scene, "preview=true", file).await.ok()["columns"].clone();

@@ -3,12 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use muster_model::items::NewItem;
-use muster_model::transfer::{Imported, PassedOver, RowProblem, SampleRow, ValueType};
+use muster_model::transfer::{Column, Imported, PassedOver, RowProblem, SampleRow, ValueType};
 use muster_model::{Code, Error, Result};
 
 use super::items::Finding;
 use crate::queues::transfer::cell::{Cell, entries, iso_date, type_of};
-use crate::queues::transfer::layout;
 
 const PROBLEMS_KEPT: usize = 100;
 const STRETCHES_PER_CAUSE: usize = 200;
@@ -18,6 +17,7 @@ const TYPED_KEYS: usize = 2_000;
 #[derive(Default)]
 pub struct Report {
     imported: Imported,
+    columns: Vec<(Column, Option<String>)>,
     stretches: HashMap<&'static str, usize>,
     types: HashMap<String, BTreeSet<ValueType>>,
 }
@@ -29,7 +29,7 @@ impl Report {
         for finding in findings {
             match finding {
                 Finding::Item(row, item) => items.push((row, *item)),
-                Finding::Columns(columns) => self.imported.columns = columns,
+                Finding::Columns(columns) => self.columns = columns,
                 Finding::Invalid(problem) => self.refuse(problem),
                 Finding::PassedOver(row, cause) => {
                     self.imported.skipped += 1;
@@ -86,17 +86,9 @@ impl Report {
     pub fn finish(self, is_preview: bool) -> Imported {
         let mut imported = self.imported;
         imported.passed_over.sort_by_key(|rows| rows.row);
-        imported.columns.retain(|_| is_preview);
-        for column in &mut imported.columns {
-            let key = if column.name.starts_with("data.") && !self.types.contains_key(&column.name)
-            {
-                layout::key_of(&column.name)
-            } else {
-                column.name.clone()
-            };
-            let is_data = column.fields.is_empty() || layout::field_named(&column.name).is_none();
-            column.types =
-                self.types.get(&key).filter(|_| is_data).into_iter().flatten().copied().collect();
+        for (column, key) in self.columns.into_iter().filter(|_| is_preview) {
+            let types = key.and_then(|key| self.types.get(&key)).into_iter().flatten().copied();
+            imported.columns.push(Column { types: types.collect(), ..column });
         }
         imported
     }

@@ -45,7 +45,10 @@ pub fn read(
     let column = |&name: &&str| {
         let named = fields::by_name(name, &mapping).filter(|field| !mapping.contains_key(field));
         let fields = mapped.iter().filter(|own| own.1 == name).map(|own| own.0).chain(named);
-        Column { name: name.to_owned(), fields: fields.collect(), types: Vec::new() }
+        (
+            Column { name: name.to_owned(), fields: fields.collect(), types: Vec::new() },
+            Some(name.to_owned()),
+        )
     };
     found(Finding::Columns(names.iter().map(column).collect()))?;
     for row in rows.spool.rows() {

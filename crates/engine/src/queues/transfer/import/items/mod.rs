@@ -28,8 +28,8 @@ pub struct Context {
 
 /// What was found in the file. Rows come in their order.
 pub enum Finding {
-    /// It comes once, before the first item.
-    Columns(Vec<Column>),
+    /// Each with its key, if it is part of the data. This comes once, before the first item.
+    Columns(Vec<(Column, Option<String>)>),
     Item(u64, Box<NewItem>),
     Invalid(RowProblem),
     PassedOver(u64, &'static str),

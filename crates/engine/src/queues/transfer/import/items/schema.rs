@@ -1,5 +1,7 @@
 //! Which types a queue's JSON Schema takes for each key of the data.
 
+use std::collections::BTreeSet;
+
 use muster_model::transfer::ValueType;
 use serde_json::Value;
 
@@ -32,6 +34,18 @@ impl Wanted {
 impl Schema {
     pub fn new(schema: Option<&str>) -> Self {
         Self(schema.and_then(|schema| serde_json::from_str(schema).ok()).unwrap_or_default())
+    }
+
+    /// The schema's own spelling of a key that differs from `name` only in letter case. Under the
+    /// file's spelling, the value would pass the schema unchecked and the robot would not find it.
+    pub fn spelling_of(&self, name: &str) -> Option<&str> {
+        let (objects, lower) = (self.with_parts(vec![&self.0]), name.to_lowercase());
+        let keys = objects
+            .into_iter()
+            .filter_map(|object| object["properties"].as_object())
+            .flat_map(|keys| keys.keys());
+        let alike = BTreeSet::from_iter(keys.filter(|key| key.to_lowercase() == lower));
+        alike.first().filter(|_| alike.len() == 1).map(|key| key.as_str())
     }
 
     pub fn wanted(&self, key: &str) -> Wanted {

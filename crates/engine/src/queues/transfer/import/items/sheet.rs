@@ -1,5 +1,7 @@
 //! The items of a table. Some columns set fields, and the others are the keys of the data.
 
+use std::collections::HashMap;
+
 use muster_model::Result;
 use muster_model::items::NewItem;
 use muster_model::transfer::{Column, ItemField, RowProblem};
@@ -66,7 +68,7 @@ impl<'a> Sheet<'a> {
         let mapping = context.options.mapping();
         let mut fields =
             fields::mapped(&Vec::from_iter(names.iter().map(String::as_str)), &mapping)?;
-        let mut data = Vec::new();
+        let mut data = Vec::<(usize, String, Wanted)>::new();
         for (place, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
             let is_attempts = export.is_some() && name == layout::MAX_ATTEMPTS;
             match fields::by_name(name, &mapping).or(is_attempts.then_some(ItemField::MaxAttempts))
@@ -75,7 +77,19 @@ impl<'a> Sheet<'a> {
                 Some(field) => fields.push((field, place)),
                 None if export.is_some_and(|export| export.uses(place)) => {}
                 None => {
-                    let key = if export.is_some() { layout::key_of(name) } else { name.clone() };
+                    let is_free = |key: &&str| {
+                        names.iter().all(|other| other != key)
+                            && data.iter().all(|(_, other, _)| other != key)
+                    };
+                    let key = match export {
+                        Some(_) => layout::key_of(name),
+                        None => context
+                            .schema
+                            .spelling_of(name)
+                            .filter(is_free)
+                            .unwrap_or(name)
+                            .to_owned(),
+                    };
                     data.push((place, key.clone(), context.schema.wanted(&key)));
                 }
             }
@@ -83,16 +97,19 @@ impl<'a> Sheet<'a> {
         Ok(Self { header_row, names, export, fields, data, converter })
     }
 
-    fn columns(&self) -> Vec<Column> {
-        let mut names = vec![None; self.names.len()];
-        self.fields.iter().for_each(|&(_, place)| names[place] = Some(&self.names[place]));
-        self.data.iter().for_each(|(place, ..)| names[*place] = Some(&self.names[*place]));
-        let column = |(place, name): (usize, Option<&String>)| {
-            let fields =
-                self.fields.iter().filter(|&&(_, own)| own == place).map(|&(field, _)| field);
-            Some(Column { name: name?.clone(), fields: fields.collect(), types: Vec::new() })
+    fn columns(&self) -> Vec<(Column, Option<String>)> {
+        let mut keys = HashMap::<_, _>::from_iter(
+            self.data.iter().map(|(place, key, _)| (*place, key.clone())),
+        );
+        let column = |(place, name): (usize, &String)| {
+            let fields = self.fields.iter().filter(|own| own.1 == place).map(|own| own.0);
+            (
+                Column { name: name.clone(), fields: fields.collect(), types: Vec::new() },
+                keys.remove(&place),
+            )
         };
-        names.into_iter().enumerate().filter_map(column).collect()
+        let columns = self.names.iter().enumerate().map(column);
+        columns.filter(|(column, key)| key.is_some() || !column.fields.is_empty()).collect()
     }
 
     fn item(&self, mut row: Row) -> Result<NewItem, RowProblem> {

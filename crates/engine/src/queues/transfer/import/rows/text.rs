@@ -64,7 +64,7 @@ pub fn start(file: &File, options: &ImportOptions) -> Result<Vec<u8>> {
 pub fn decode(bytes: &[u8], row: u64) -> Result<&str> {
     std::str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or_else(|| {
         undecided("encoding", format!(
-            "Row {row} is not UTF-8 text. Save the file as UTF-8, or set `encoding`, such as to windows-1252 or utf-16le."
+            "Row {row} is not UTF-8 text, or holds a NUL. Save the file as UTF-8, or set `encoding`, such as to windows-1252 or utf-16le."
         ))
     })
 }
