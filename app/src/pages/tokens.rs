@@ -84,6 +84,7 @@ pub fn reveal(title: &'static str, secret: String, usage: &str) {
     Dialog::new(title)
         .says(format!("Copy it now: it is shown only this once. {usage}"))
         .content(content)
+        .shown_once()
         .open();
 }
 

@@ -29,6 +29,7 @@ pub struct Dialog {
     dismiss: Option<&'static str>,
     dangerous: bool,
     wide: bool,
+    is_shown_once: bool,
 }
 
 impl Dialog {
@@ -44,6 +45,7 @@ impl Dialog {
             dismiss: None,
             dangerous: false,
             wide: false,
+            is_shown_once: false,
         }
     }
 
@@ -95,6 +97,11 @@ impl Dialog {
         Self { wide: true, ..self }
     }
 
+    /// What it shows cannot be shown again, so only its button closes it.
+    pub fn shown_once(self) -> Self {
+        Self { is_shown_once: true, ..self }
+    }
+
     /// The label of the button that closes it, where "Cancel" would be ambiguous.
     pub fn dismiss(self, label: &'static str) -> Self {
         Self { dismiss: Some(label), ..self }
@@ -128,6 +135,7 @@ impl Dialog {
             dismiss,
             dangerous,
             wide,
+            is_shown_once,
         } = self;
         let form = Form::new("dialog", values);
         let form = revised.map_or(form, |revised| form.revised_by(revised));
@@ -161,7 +169,7 @@ impl Dialog {
         let element = NodeRef::<leptos::html::Dialog>::new();
         element.on_load(|element| drop(element.show_modal()));
         // Escape is easily pressed by mistake, as when a list of suggestions was to go.
-        let stays_open = move || form.busy.get() || form.is_edited();
+        let stays_open = move || is_shown_once || form.busy.get() || form.is_edited();
         let cancel = move |event: web_sys::Event| {
             // A file field sends this event too, when its chooser is dismissed.
             if event.target() == event.current_target() {

@@ -27,6 +27,7 @@ pub async fn furnish_with_everything(server: &TestServer) -> Vec<String> {
         .ok();
 
     let mut paths = [items(admin).await, encrypted(admin).await].concat();
+    imported(server).await;
     let condition = json!({ "name": "rule", "queue": "work", "first_launch": 100, "tags": ["eu"] });
     create("/launch-conditions", launch(condition)).await;
     let schedule = json!({ "name": "leap", "cron": "0 6 29 2 *", "time_zone": "Europe/Berlin" });
@@ -42,6 +43,17 @@ pub async fn furnish_with_everything(server: &TestServer) -> Vec<String> {
         tokens?all=true members service-accounts users workspaces audit-log?limit=1000";
     paths.extend(lists.split(' ').map(|list| format!("/{list}")));
     paths
+}
+
+/// As the console does it, so that the queue remembers the column too.
+async fn imported(server: &TestServer) {
+    server.admin.post("/queues", json!({ "name": "sheet" })).await.created();
+    let caller = server.engine.authenticate(server.admin.token()).await.unwrap();
+    let caller = caller.having_seen(muster_model::Effect::digest(&[]));
+    let mut file = tempfile::tempfile().unwrap();
+    std::io::Write::write_all(&mut file, b"Order\nB-7\n").unwrap();
+    let options = serde_json::from_value(json!({ "reference_column": "Order" })).unwrap();
+    server.engine.import_items(&caller, "sheet", file, options).await.unwrap();
 }
 
 /// One on each shelf.

@@ -37,6 +37,8 @@ const LABELS: [&str; 30] = [
     "总计",
     "小計",
 ];
+/// A longer text is a sentence that happens to have one of those words.
+const LABEL_WORDS: usize = 6;
 /// A sum of rounded amounts may be off by a cent or two.
 const TOLERANCE: f64 = 0.025;
 
@@ -54,8 +56,8 @@ pub fn label(cell: &Cell) -> Label {
     let words = Vec::from_iter(words.filter(|word| !matches!(*word, "" | "-" | "grand")));
     match words.iter().any(|word| LABELS.contains(word)) {
         true if words.len() == 1 => Label::Alone,
-        true => Label::Among,
-        false => Label::None,
+        true if words.len() <= LABEL_WORDS => Label::Among,
+        _ => Label::None,
     }
 }
 
