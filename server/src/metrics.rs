@@ -9,14 +9,15 @@ use axum::extract::State;
 use axum::http::{Method, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
-use muster_engine::Engine;
 use muster_engine::vitals::{QueueVitals, Vitals, WorkspaceVitals};
+use muster_engine::{Engine, Fallback, TurnCounts, TurnPath};
 use prometheus_client::encoding::{EncodeLabelSet, text};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
+use strum::VariantArray;
 
 const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -73,6 +74,7 @@ async fn scrape(State((engine, traffic)): State<(Engine, Arc<Traffic>)>) -> impl
     let mut registry = Registry::with_prefix("muster");
     registry.register("http_requests_in_flight", "Waiting ones too", traffic.in_flight.clone());
     registry.register("http_request_seconds", "Time to answer", traffic.answered.clone());
+    register_turns(&mut registry, engine.turn_counts());
     let vitals = engine.while_reachable(engine.vitals()).await.flatten();
     let up = Gauge::<i64>::default();
     up.set(vitals.is_ok().into());
@@ -98,6 +100,25 @@ where
 
 fn in_state(labels: &Labels, state: &str) -> Labels {
     [labels.clone(), vec![("state", state.to_owned())]].concat()
+}
+
+fn register_turns(registry: &mut Registry, counts: &TurnCounts) {
+    let turns = family::<Counter>(registry, "turns", "Turns that this server's lanes committed");
+    for &path in TurnPath::VARIANTS {
+        turns
+            .get_or_create(&vec![("path", <&str>::from(path).to_owned())])
+            .inc_by(counts.committed(path));
+    }
+    let fallbacks =
+        family::<Counter>(registry, "turn_fallbacks", "Failed turns that were taken again");
+    for &to in Fallback::VARIANTS {
+        fallbacks
+            .get_or_create(&vec![("to", <&str>::from(to).to_owned())])
+            .inc_by(counts.fallbacks(to));
+    }
+    let merged = Counter::<u64>::default();
+    merged.inc_by(counts.merged());
+    registry.register("merged_turns", "Committed turns that served several requests", merged);
 }
 
 fn register_queues(registry: &mut Registry, queues: &[QueueVitals]) {

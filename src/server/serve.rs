@@ -55,6 +55,9 @@ pub struct Serve {
     /// Let alerts go to private, loopback and link-local addresses
     #[arg(long, env = "MUSTER_ALLOW_PRIVATE_WEBHOOKS", value_parser = BoolishValueParser::new())]
     allow_private_webhooks: bool,
+    /// Serve queues with no cache and no pipeline, which is slower
+    #[arg(long, env = "MUSTER_PLAIN_TURNS", value_parser = BoolishValueParser::new())]
+    plain_turns: bool,
     #[command(flatten)]
     storage: StorageOptions,
 }
@@ -94,6 +97,7 @@ impl Serve {
             settings.run_lease = Duration::from_millis(self.run_lease_ms);
             settings.keep_runs_for = Duration::from_hours(24 * self.keep_runs_days);
             settings.allow_private_webhooks = self.allow_private_webhooks;
+            settings.plain_turns = self.plain_turns;
         });
         let storage = storage.await?;
         let engine = storage.engine.clone();

@@ -10,15 +10,15 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio_util::sync::CancellationToken;
 
 use crate::access::Identities;
+use crate::availability::{Availability, IS_READ_ONLY};
 use crate::connecting::{self, Pools, Purpose, StartError, Target};
 use crate::locks::Waiting;
 use crate::notices::{Hub, Matters};
-use crate::queues::{Directory, Lanes};
-use crate::reach::{IS_READ_ONLY, Reach};
+use crate::queues::{Directory, Lanes, TurnCounts};
 use crate::vault::Keys;
 use crate::{MasterKey, Subscription, database, migrations};
 
-const LEAVE_TAKING: Duration = Duration::from_secs(3);
+const CLOSING_TIME: Duration = Duration::from_secs(3);
 const WAIT_FOR_ROOM: Duration = Duration::from_secs(10);
 
 pub struct Settings {
@@ -34,6 +34,8 @@ pub struct Settings {
     pub allow_private_webhooks: bool,
     /// How often waiters and loops look at everything, in case a notice was lost.
     pub look_again_every: Duration,
+    /// Every turn takes its queue's lock and reads what it needs, with no cache and no pipeline.
+    pub plain_turns: bool,
 }
 
 impl Settings {
@@ -49,6 +51,7 @@ impl Settings {
             keep_runs_for: Duration::from_hours(90 * 24),
             allow_private_webhooks: false,
             look_again_every: Duration::from_secs(5),
+            plain_turns: false,
         }
     }
 }
@@ -65,7 +68,7 @@ pub(crate) struct Shared {
     pub turns: sqlx::PgPool,
     pub vital: DatabaseConnection,
     is_pooled: bool,
-    pub reach: Reach,
+    pub availability: Availability,
     /// Imports, exports and bulk actions each hold a connection for as long as they take.
     long_work: Semaphore,
     /// The end of a run holds one while it waits for its queues, which such work may have.
@@ -84,20 +87,21 @@ impl Engine {
     /// Connects, migrates, and starts to exchange notices with other servers.
     pub async fn start(settings: Settings) -> Result<Self, StartError> {
         let target = Target::check(&settings.database_url, Purpose::Writing).await?;
-        let (reach, is_pooled) = (Reach::default(), target.is_pooled);
-        let Pools { general: db, turns, vital } = Pools::new(&target, &reach, settings.connections);
+        let (availability, is_pooled) = (Availability::default(), target.is_pooled);
+        let Pools { general: db, turns, vital } =
+            Pools::new(&target, &availability, settings.connections);
         let general = connecting::size_of(db.get_postgres_connection_pool()) as usize;
         migrations::apply(&db, None).await?;
         settings.master_key.bind(&db).await?;
         let closed = CancellationToken::new();
-        tokio::spawn(closed.clone().run_until_cancelled_owned(reach.clone().watch(target)));
-        let hub = Hub::start(&db, reach.clone(), settings.look_again_every, closed.clone());
+        tokio::spawn(closed.clone().run_until_cancelled_owned(availability.clone().watch(target)));
+        let hub = Hub::start(&db, availability.clone(), settings.look_again_every, closed.clone());
         let shared = Shared {
             settings,
             turns,
             vital,
             is_pooled,
-            reach,
+            availability,
             long_work: Semaphore::new(general / 4),
             endings: Semaphore::new(general / 3),
             hub,
@@ -147,7 +151,7 @@ impl Engine {
 
     /// Does `work`, unless the database is away or goes away meanwhile.
     pub async fn while_reachable<T>(&self, work: impl Future<Output = T>) -> Result<T> {
-        self.shared.reach.during(work).await
+        self.shared.availability.during(work).await
     }
 
     /// Like [`Self::while_reachable`], for work that nobody waits for and that may fail.
@@ -155,16 +159,20 @@ impl Engine {
         &self,
         work: impl Future<Output = T> + Send + 'static,
     ) {
-        let reach = self.shared.reach.clone();
-        tokio::spawn(async move { reach.during(work).await });
+        let availability = self.shared.availability.clone();
+        tokio::spawn(async move { availability.during(work).await });
     }
 
     pub async fn until_reachable(&self) {
-        self.shared.reach.back().await;
+        self.shared.availability.back().await;
     }
 
     pub(crate) async fn room_for_long_work(&self) -> Result<SemaphorePermit<'_>> {
         room_in(&self.shared.long_work, "imports, exports and bulk actions").await
+    }
+
+    pub fn turn_counts(&self) -> &TurnCounts {
+        &self.shared.lanes.counts
     }
 
     pub async fn now(&self) -> Result<DateTime> {
@@ -185,8 +193,8 @@ impl Engine {
         self.stop_waiting();
         self.shared.closed.cancel();
         let closing = futures::future::join_all(self.pools().map(sqlx::PgPool::close));
-        // A frozen database takes leave of nobody.
-        let _ = tokio::time::timeout(LEAVE_TAKING, closing).await;
+        // A frozen database never confirms that a connection is closed, so this has a time limit.
+        let _ = tokio::time::timeout(CLOSING_TIME, closing).await;
     }
 }
 

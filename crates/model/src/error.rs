@@ -188,6 +188,11 @@ mod causes {
                 SqlxError::Io(_) | SqlxError::PoolClosed | SqlxError::PoolTimedOut => {
                     return Self::unavailable();
                 }
+                // The connection broke in mid-answer, so a commit may have happened all the same.
+                SqlxError::Protocol(_) | SqlxError::Tls(_) | SqlxError::WorkerCrashed => {
+                    tracing::warn!(cause = %error, "A connection to the database broke");
+                    return Self::unavailable();
+                }
                 _ => return Self::internal(error),
             };
             // The codes are those of "PostgreSQL Error Codes", in its manual.
@@ -202,11 +207,19 @@ mod causes {
                     Code::Conflict,
                     "Someone changed this at the same moment. Look again, then retry.",
                 ),
-                ("55P03", _) | (_, Some("40")) => Self::overtaken(),
-                ("25006" | "25P03", _) | (_, Some("08" | "53" | "57")) => {
+                ("53100", _) => {
+                    tracing::error!(cause = %error, "The database's disk is full");
+                    Self::new(
+                        Code::Unavailable,
+                        "The database's disk is full. Whoever operates the server must make room.",
+                    )
+                }
+                // After 40003, and the classes 58 and XX, it is not known whether a commit happened.
+                ("25006" | "25P03" | "40003", _) | (_, Some("08" | "53" | "57" | "58" | "XX")) => {
                     tracing::warn!(cause = %error, "The database refused a statement");
                     Self::unavailable()
                 }
+                ("55P03", _) | (_, Some("40")) => Self::overtaken(),
                 _ => Self::internal(error),
             }
         }

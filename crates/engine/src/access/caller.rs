@@ -92,6 +92,29 @@ impl Caller {
         Self { identity, request: None, seen: None, proof: Proof::of(presented) }
     }
 
+    #[cfg(test)]
+    pub(crate) fn for_tests(kind: ActorKind, id: i64) -> Self {
+        let role = muster_model::access::Role::Operator;
+        let identity = Identity {
+            credential: Credential::TokenHash([0; 32]),
+            workspace: WorkspaceId(1),
+            actor: Actor { kind, id, name: "sample".to_owned() },
+            standing: if kind == ActorKind::Run {
+                Standing::Run(role)
+            } else {
+                Standing::Person(role)
+            },
+            grantee: None,
+            grants: Grants { queues: Vec::new(), entries: Vec::new() },
+            log_level: None,
+            host_group: None,
+            run_ended: false,
+            knows_secrets: false,
+            checked_at: Instant::now(),
+        };
+        Self::new(Arc::new(identity), "")
+    }
+
     pub(crate) fn proof(&self) -> &[u8; 32] {
         &self.proof.0
     }

@@ -7,17 +7,8 @@ use sea_orm::{ConnectionTrait, FromQueryResult};
 use super::{Event, raise};
 use crate::Engine;
 use crate::database::sql;
+use crate::queues::{abandoned_since_mark, overdue_since_mark};
 
-/// Each selects when it happened, for the items of queue `q` to which it happened after the mark.
-/// An abandoned item's update time also moves when a person edits it, so its history decides.
-const ABANDONED: &str = "
-    SELECT e.at FROM items_abandoned i JOIN item_events e ON e.item_id = i.id
-    WHERE i.queue_id = q.id AND i.updated_at > mark.since AND e.kind = 'abandoned' AND e.at > mark.since";
-/// The year stands for no deadline, and naming it lets Postgres use the partial indexes.
-const OVERDUE: &str = "
-    SELECT greatest(deadline, created_at) AS at FROM items i
-    WHERE i.queue_id = q.id AND shelf IN (0, 1, 2, 3) AND deadline < '10000-01-01 00:00Z'
-      AND deadline <= (SELECT clock()) AND greatest(deadline, created_at) > mark.since";
 /// It changes nothing if another server has moved the mark meanwhile.
 const MARK: &str = "
     INSERT INTO item_alert_marks AS m (queue_id, kind, until) VALUES ($1, $2, $3)
@@ -35,8 +26,13 @@ struct News {
 
 impl Engine {
     pub async fn watch_items(&self) -> Result<()> {
-        self.report_items(AlertKind::ItemsAbandoned, ABANDONED, "abandoned").await?;
-        self.report_items(AlertKind::DeadlineMissed, OVERDUE, "not done by the deadline").await
+        self.report_items(AlertKind::ItemsAbandoned, &abandoned_since_mark(), "abandoned").await?;
+        self.report_items(
+            AlertKind::DeadlineMissed,
+            &overdue_since_mark(),
+            "not done by the deadline",
+        )
+        .await
     }
 
     async fn report_items(&self, kind: AlertKind, happenings: &str, what: &str) -> Result<()> {

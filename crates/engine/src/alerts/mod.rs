@@ -4,7 +4,6 @@ mod destination;
 mod items;
 mod raising;
 mod sending;
-mod tables;
 mod webhooks;
 
 use muster_model::access::Action;
@@ -12,8 +11,8 @@ use muster_model::alerts::Alert;
 use muster_model::{Page, Paging, Result};
 use sea_orm::{ColumnTrait, EntityTrait, Order, QueryFilter};
 
+use crate::tables::alerts::{Column, Entity, Model};
 pub(crate) use raising::{Event, raise, withdraw};
-use tables::alerts::{Column, Entity, Model};
 
 use crate::{Caller, Engine, paging};
 

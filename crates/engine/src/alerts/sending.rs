@@ -15,10 +15,10 @@ use serde_json::json;
 
 use super::describe;
 use super::destination::PublicOnly;
-use super::tables::{alerts, deliveries, webhooks};
 use crate::Engine;
 use crate::database::{self, one_row, sql};
 use crate::runs::stored;
+use crate::tables::{alerts, deliveries, webhooks};
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(15);
 /// The pause after each failed try. They add up to about a day.

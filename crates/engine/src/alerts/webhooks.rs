@@ -13,9 +13,9 @@ use sea_orm::{
 use serde_json::json;
 
 use super::destination;
-use super::tables::webhooks::{ActiveModel, Column, Entity, Model};
-use super::tables::{alerts, deliveries};
 use crate::runs::stored;
+use crate::tables::webhooks::{ActiveModel, Column, Entity, Model};
+use crate::tables::{alerts, deliveries};
 use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine, paging};
 

@@ -51,7 +51,7 @@ impl Engine {
         for run in runs::active().all(&self.db).await? {
             let mut write = self.own_write(run.workspace_id).await?;
             // It is no fault of its robot, so it does not count against its condition.
-            let run = runs::tables::runs::Model { in_outage: true, ..run };
+            let run = crate::tables::runs::Model { in_outage: true, ..run };
             let reason = "The database was restored from a backup that was taken while it ran.";
             runs::finish(&mut write, &run, Outcome::new(RunState::Lost, reason)).await?;
             write.commit(&()).await?;

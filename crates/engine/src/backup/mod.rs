@@ -17,9 +17,9 @@ use serde::{Deserialize, Serialize};
 pub use loading::load;
 pub use taking::take;
 
+use crate::availability::Availability;
 use crate::connecting::{self, Purpose, Target, VERSION};
 use crate::database::{NO_TIME_LIMITS, sql};
-use crate::reach::Reach;
 use crate::transaction::{Plans, Transaction};
 use crate::{StartError, migrations};
 
@@ -80,7 +80,7 @@ impl From<sqlx::Error> for Error {
 async fn connect(url: &SecretString, purpose: Purpose) -> Result<DatabaseConnection, Error> {
     let target = Target::check(url, purpose).await?;
     // With this, a policy that would hide rows is an error, and never a backup that lacks them.
-    Ok(connecting::pool(&target, &Reach::default(), 1, "SET row_security = off").into())
+    Ok(connecting::pool(&target, &Availability::default(), 1, "SET row_security = off").into())
 }
 
 /// A transaction that may take any time, and may pause for as long as a slow disk needs.

@@ -14,9 +14,9 @@ use tokio::time::{Instant, sleep_until};
 
 use super::manage::locked;
 use super::survey::{Survey, survey};
-use super::tables::launch_conditions::{Column, Entity};
 use crate::database::sql;
 use crate::runs::starting::{assign, place_waiting};
+use crate::tables::launch_conditions::{Column, Entity};
 use crate::{Changes, Engine, hosts};
 
 /// A lone change is looked at at once. Under load, this pause merges thousands into one look.
@@ -27,10 +27,11 @@ const AFTER_FAILURE: Duration = Duration::from_secs(1);
 
 /// The conditions that were touched and that could possibly start a run. The one that has gone
 /// longest without a launch comes first, so that conditions take turns at scarce accounts.
-const WORTH_A_LOOK: &str = "
+fn worth_a_look() -> String {
+    format!(
+        "
     SELECT c.id, c.queue_id = ANY ($1) FROM launch_conditions c
-    CROSS JOIN LATERAL (
-        SELECT counts[1] AS ready FROM ledgers WHERE queue_id = c.queue_id ORDER BY at DESC LIMIT 1) l
+    CROSS JOIN LATERAL ({}) l
     CROSS JOIN LATERAL (
         SELECT count(*) AS active FROM runs WHERE condition_id = c.id AND ended_at IS NULL) r
     WHERE c.enabled AND NOT c.suspended
@@ -38,7 +39,10 @@ const WORTH_A_LOOK: &str = "
            SELECT host_group_id FROM runs WHERE id = ANY ($3) AND ended_at IS NOT NULL)))
       AND l.ready > 0 AND (c.max_instances = -1 OR r.active < c.max_instances)
       AND (l.ready >= c.first_launch OR r.active > 0 OR c.longest_wait_ms IS NOT NULL)
-    ORDER BY (SELECT max(id) FROM runs WHERE condition_id = c.id) NULLS FIRST, c.id";
+    ORDER BY (SELECT max(id) FROM runs WHERE condition_id = c.id) NULLS FIRST, c.id",
+        crate::queues::ready_count("c.queue_id")
+    )
+}
 
 #[derive(Default)]
 pub struct Launcher {
@@ -112,7 +116,7 @@ impl Launcher {
         let values = [queues.into(), workspaces.into(), runs.into(), everything.into()];
         let mut noted: HashSet<_> = self.later.iter().copied().collect();
         let mut pressing = Vec::new();
-        for row in engine.db.query_all_raw(sql(WORTH_A_LOOK, values)).await? {
+        for row in engine.db.query_all_raw(sql(worth_a_look(), values)).await? {
             let (id, own_queue) = row.try_get_many_by_index()?;
             // The first few have the best claim to a slot that has just come free.
             if own_queue || pressing.len() < ROUND {

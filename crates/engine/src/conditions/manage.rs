@@ -13,9 +13,9 @@ use serde_json::json;
 use super::reading::{all_in, missing};
 use super::survey::stored_settings;
 use super::switching::{Switch, locked_with_runs, switch};
-use super::tables::launch_conditions::{ActiveModel, Column, Entity, Model};
 use super::waiting::{self, Starter};
 use crate::runs::starting::Launch;
+use crate::tables::launch_conditions::{ActiveModel, Column, Entity, Model};
 use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine, database, names};
 

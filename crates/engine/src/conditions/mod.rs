@@ -7,7 +7,6 @@ mod record;
 pub(crate) mod stranded;
 mod survey;
 mod switching;
-pub(crate) mod tables;
 pub(crate) mod waiting;
 
 pub use launcher::Launcher;

@@ -7,7 +7,7 @@ use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, Order, QueryFilter, QueryTrait, Select};
 
 use super::survey::{Survey, Surveyor, survey};
-use super::tables::launch_conditions::{Column, Entity, Model};
+use crate::tables::launch_conditions::{Column, Entity, Model};
 use crate::{Caller, Engine, hosts, names, paging};
 
 impl Engine {

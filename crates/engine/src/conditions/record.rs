@@ -8,8 +8,8 @@ use muster_model::runs::RunState;
 use muster_model::{ConditionId, Result, RunId};
 use sea_orm::{ActiveModelTrait, ActiveValue::Set, EntityTrait, QuerySelect};
 
-use super::tables::launch_conditions;
 use crate::alerts::{self, Event};
+use crate::tables::launch_conditions;
 use crate::write::Write;
 use crate::{database, queues};
 

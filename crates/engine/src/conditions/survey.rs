@@ -10,10 +10,10 @@ use muster_model::{
 };
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect};
 
-use super::tables::launch_conditions::Model;
 use crate::runs::starting::{Launch, Saved};
-use crate::runs::tables::runs::Column;
+use crate::tables::launch_conditions::Model;
 use crate::tables::queues as queue_rows;
+use crate::tables::runs::Column;
 use crate::{database, hosts, queues, runs};
 
 /// Filtered items are counted at least this far, so that a small backlog shows exactly.

@@ -11,8 +11,8 @@ use sea_orm::{
 use serde_json::json;
 
 use super::reading::all_in;
-use super::tables::launch_conditions::{ActiveModel, Column, Entity, Model};
 use super::waiting::{self, Starter};
+use crate::tables::launch_conditions::{ActiveModel, Column, Entity, Model};
 use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine};
 

@@ -4,8 +4,8 @@ use muster_model::runs::RunState;
 use muster_model::{ConditionId, Result, ScheduleId};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
-use crate::runs::tables::runs::{Column, Entity, Model};
 use crate::runs::{self, Outcome};
+use crate::tables::runs::{Column, Entity, Model};
 use crate::write::{Audit, Write};
 
 #[derive(Clone, Copy)]

@@ -11,10 +11,10 @@ use sea_orm::{
     QueryFilter, QueryTrait,
 };
 
-use super::tables::accounts::{self, Column};
 use super::vacating::{Begun, vacate};
 use super::{group_named, lock_group};
 use crate::database::sql;
+use crate::tables::accounts::{self, Column};
 use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine, paging};
 

@@ -11,13 +11,13 @@ use sea_orm::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::tables::accounts;
-use super::tables::host_groups::{self, Column};
 use super::{
     WhichGroup, find_group, grantees, group_named, is_granted, keys, lock_group, require_unused,
 };
 use crate::conditions::stranded::{self, Scope};
 use crate::database::{one_row, sql};
+use crate::tables::accounts;
+use crate::tables::host_groups::{self, Column};
 use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine, names, paging};
 

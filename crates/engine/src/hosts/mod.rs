@@ -5,7 +5,6 @@ pub(crate) mod grantees;
 mod groups;
 mod keys;
 mod presence;
-pub(crate) mod tables;
 mod vacating;
 
 use muster_model::access::Action;
@@ -13,10 +12,10 @@ use muster_model::hosts::Candidate;
 use muster_model::{Error, HostGroupId, Result, RobotId, WorkspaceId};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
 
+use crate::tables::host_groups;
 pub(crate) use accounts::find as account;
 pub(crate) use groups::by_id as group;
 pub(crate) use presence::POLL_WAIT;
-use tables::host_groups;
 
 use crate::database::{Mutex, sql};
 use crate::write::Write;

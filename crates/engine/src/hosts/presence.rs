@@ -15,13 +15,13 @@ use sea_orm::{
 };
 
 use super::accounts::{describe_one, locked};
-use super::tables::accounts::{self, Column};
 use super::vacating::{Begun, vacate};
 use super::{groups, lock_group};
 use crate::alerts::{self, Event};
 use crate::database::sql;
-use crate::runs::tables::runs::Column as RunColumn;
 use crate::runs::{self, Outcome};
+use crate::tables::accounts::{self, Column};
+use crate::tables::runs::Column as RunColumn;
 use crate::transaction::{Transaction, failed};
 use crate::{Caller, Engine, names};
 

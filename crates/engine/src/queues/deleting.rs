@@ -6,11 +6,11 @@ use muster_model::queues::Queue;
 use muster_model::{ConditionId, Effect, Result, ScheduleId};
 use sea_orm::{ConnectionTrait, EntityTrait};
 
-use super::manage::{audited, items_in_words, lock, roughly, rows, unconfirmed};
-use super::store::erase;
+use super::manage::{audited, items_in_words, lock, roughly, unconfirmed};
+use super::store;
 use super::summary::summary;
 use crate::conditions::waiting::{self, Starter};
-use crate::database::sql;
+use crate::database::{all_rows, sql};
 use crate::tables::queues;
 use crate::write::{Audit, Start};
 use crate::{Caller, Engine, schedules};
@@ -21,15 +21,6 @@ const STARTED_BY_HAND: &str = "
     SELECT r.id, r.name FROM queues q JOIN runs r ON (r.workspace_id, r.queue) = (q.workspace_id, q.name)
     WHERE q.id = $1 AND r.ended_at IS NULL AND r.state = 'pending'
       AND r.condition_id IS NULL AND r.schedule_id IS NULL ORDER BY r.id";
-/// Each robot that holds items, by a claim or by collecting them, with its runs.
-const HOLDERS: &str = "
-    SELECT robot, array_agg(DISTINCT run), count(DISTINCT id) FROM (
-        SELECT run_name, run_id, id FROM items_in_progress WHERE queue_id = $1
-        UNION ALL
-        SELECT value #>> '{owner,name}', (value #>> '{owner,id}')::bigint, id
-        FROM items, jsonb_each(locks)
-        WHERE shelf IN (1, 2) AND queue_id = $1 AND locks IS NOT NULL AND value -> 'holds' = 'true'
-    ) held (robot, run, id) GROUP BY robot ORDER BY robot";
 
 /// What depends on a queue.
 struct Uses {
@@ -43,10 +34,10 @@ struct Uses {
 impl Uses {
     async fn of(db: &impl ConnectionTrait, queue: Queue) -> Result<Self> {
         Ok(Self {
-            conditions: rows(db, CONDITIONS, queue.id).await?,
-            schedules: rows(db, SCHEDULES, queue.id).await?,
-            holders: rows(db, HOLDERS, queue.id).await?,
-            pending: rows(db, STARTED_BY_HAND, queue.id).await?,
+            conditions: all_rows(db, sql(CONDITIONS, [queue.id.into()])).await?,
+            schedules: all_rows(db, sql(SCHEDULES, [queue.id.into()])).await?,
+            holders: store::queue::holders(db, queue.id).await?,
+            pending: all_rows(db, sql(STARTED_BY_HAND, [queue.id.into()])).await?,
             queue,
         })
     }
@@ -140,16 +131,7 @@ impl Engine {
             schedules::disable(&mut write, *schedule, &why).await?;
         }
         waiting::cancel(&mut write, Starter::AnyFor(&uses.queue.name), &why).await?;
-        write
-            .tx
-            .execute_raw(erase("DELETE FROM items WHERE queue_id = $1 RETURNING id", [id.into()]))
-            .await?;
-        for table in ["ready_tags", "item_references", "ledgers"] {
-            write
-                .tx
-                .execute_raw(sql(format!("DELETE FROM {table} WHERE queue_id = $1"), [id.into()]))
-                .await?;
-        }
+        store::queue::erase_items(&write.tx, id).await?;
         queues::Entity::delete_by_id(id).exec(&write.tx).await?;
         let before = serde_json::json!({
             "settings": audited(&uses.queue),

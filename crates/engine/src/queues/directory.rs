@@ -1,16 +1,14 @@
 //! What this server remembers so that a request can join a turn without asking the database.
 //! None of it can be wrong: it either never changes, or is leased, or is checked in the turn.
 
-use std::ops::Deref;
 use std::sync::Arc;
 
-use jsonschema::Validator;
 use muster_model::{Error, ItemId, QueueId, Result, RunId, WorkspaceId};
 use quick_cache::sync::Cache;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
 
-use super::rules::schema;
-use crate::access::Grantable;
+use super::rules::{Settings, schema};
+use super::store;
 use crate::database::sql;
 use crate::leased::Leased;
 use crate::tables::queues;
@@ -21,39 +19,6 @@ pub(crate) struct Directory {
     settings: Cache<(QueueId, i64), Arc<Settings>>,
     homes: Cache<ItemId, (WorkspaceId, QueueId)>,
     enrolled: Cache<(RunId, QueueId), ()>,
-}
-
-/// One revision of a queue's settings.
-pub(super) struct Settings {
-    row: queues::Model,
-    pub validator: Option<Validator>,
-}
-
-impl Deref for Settings {
-    type Target = queues::Model;
-
-    fn deref(&self) -> &queues::Model {
-        &self.row
-    }
-}
-
-impl queues::Model {
-    /// An access list limits robots and service accounts, never people.
-    pub(super) fn admits(&self, caller: &Caller) -> bool {
-        !self.restricted
-            || matches!(caller.grantee(), Some(Grantable::Person(_)))
-            || caller.was_granted_queue(self.id)
-    }
-
-    pub(super) fn admit(&self, caller: &Caller) -> Result<()> {
-        if self.admits(caller) {
-            return Ok(());
-        }
-        let name = &self.name;
-        Err(Error::forbidden(format!(
-            "The queue “{name}” is limited to listed robots and service accounts. Ask a developer to list yours."
-        )))
-    }
 }
 
 impl Default for Directory {
@@ -93,10 +58,6 @@ impl Directory {
     pub(super) fn note_home(&self, item: ItemId, workspace: WorkspaceId, queue: QueueId) {
         self.homes.insert(item, (workspace, queue));
     }
-}
-
-pub(super) fn no_item(id: ItemId) -> Error {
-    Error::not_found(format_args!("item {id}"))
 }
 
 pub(super) async fn find_queue(
@@ -152,9 +113,7 @@ impl Engine {
     pub(super) async fn home_of(&self, caller: &Caller, item: ItemId) -> Result<Option<QueueId>> {
         let mut home = self.shared.directory.homes.get(&item);
         if home.is_none() {
-            let find = "SELECT q.workspace_id, q.id FROM item_bodies b JOIN queues q ON q.id = b.queue_id WHERE b.id = $1";
-            let found = self.db.query_one_raw(sql(find, [item.into()])).await?;
-            home = found.map(|row| row.try_get_many_by_index()).transpose()?;
+            home = store::queue::of_item(&self.db, item).await?;
         }
         Ok(home.filter(|(workspace, _)| *workspace == caller.workspace()).map(|(_, queue)| queue))
     }

@@ -1,13 +1,11 @@
 //! Files attached to items. They are content: locks and encryption treat them as they do data.
 
 use muster_model::items::{AttachedFile, Item, LockOptions};
-use muster_model::{Code, Error, ItemId, Page, Result, VaultEntryId, check, limits};
-use sea_orm::ConnectionTrait;
+use muster_model::{Code, Error, ItemId, Page, Result, check, limits};
 
 use super::rules::act::Act;
-use super::store::Turn;
-use super::view;
-use crate::database::sql;
+use super::rules::view;
+use super::store;
 use crate::vault::Keyring;
 use crate::{Caller, Engine};
 
@@ -19,7 +17,7 @@ impl Engine {
         options: LockOptions,
     ) -> Result<Page<AttachedFile>> {
         self.item(caller, id, options).await?;
-        Ok(Page { items: list(&self.db, id).await?, next: None })
+        Ok(Page { items: store::files::list(&self.db, id).await?, next: None })
     }
 
     pub async fn item_file(
@@ -30,11 +28,9 @@ impl Engine {
         options: LockOptions,
     ) -> Result<Vec<u8>> {
         self.item(caller, id, options).await?;
-        let select = "SELECT i.key_id, f.content FROM item_files f JOIN items i ON i.id = $1 WHERE f.item_id = $1 AND f.name = $2";
-        let found = self.db.query_one_raw(sql(select, [id.into(), name.trim().into()])).await?;
-        let found = found
+        let found = store::files::content(&self.db, id, name.trim()).await?;
+        let (key, stored) = found
             .ok_or_else(|| Error::not_found(format_args!("file named “{name}” on item {id}")))?;
-        let (key, stored): (Option<VaultEntryId>, Vec<u8>) = found.try_get_many_by_index()?;
         view::require_key(caller, key)?;
         let mut keyring = Keyring::default();
         keyring.load(self, &self.db, key.into_iter().collect()).await?;
@@ -80,22 +76,4 @@ impl Engine {
     ) -> Result<Item> {
         self.act(caller, id, Act::File(name.trim().to_owned(), None), options).await?.item()
     }
-}
-
-pub(super) async fn names(turn: &mut Turn<'_>, id: ItemId) -> Result<Vec<String>> {
-    turn.flush().await?;
-    Ok(list(&turn.write.tx, id).await?.into_iter().map(|file| file.name).collect())
-}
-
-async fn list(db: &impl ConnectionTrait, id: ItemId) -> Result<Vec<AttachedFile>> {
-    let select = sql(
-        "SELECT name, bytes, attached_at FROM item_files WHERE item_id = $1 ORDER BY name",
-        [id.into()],
-    );
-    let file = |(name, bytes, attached_at)| AttachedFile { name, bytes, attached_at };
-    db.query_all_raw(select)
-        .await?
-        .iter()
-        .map(|row| Ok(file(row.try_get_many_by_index()?)))
-        .collect()
 }

@@ -9,13 +9,14 @@ use muster_model::queues::Queue;
 use muster_model::search::{Claim, Collect, Taken, check_call_items};
 use muster_model::{Error, ItemId, QueueId, Result, Wait, check, limits};
 
-use super::directory::no_item;
-use super::job::{OnItem, Outcome, Request};
 use super::rules::act::Act;
 use super::rules::add::Add;
 use super::rules::results::Report;
 use super::rules::seen::Seen;
 use super::rules::take::Take;
+use super::rules::view::no_item;
+use super::serving::{OnItem, Outcome, Request};
+use super::store;
 use crate::{Caller, Engine, people};
 
 impl Engine {
@@ -131,7 +132,12 @@ impl Engine {
     ) -> Result<Item> {
         match self.act(caller, id, Act::Edit(Box::new(change.checked()?)), options).await {
             Err(conflict) if conflict.field.as_deref() == Some("revision") => {
-                Err(people::naming_editor(&self.db, conflict, self.last_changer(id).await?).await?)
+                Err(people::naming_editor(
+                    &self.db,
+                    conflict,
+                    store::history::last_changer(&self.db, id).await?,
+                )
+                .await?)
             }
             outcome => outcome?.item(),
         }

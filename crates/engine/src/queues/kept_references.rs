@@ -7,7 +7,7 @@ use sea_orm::ConnectionTrait;
 use serde_json::json;
 
 use super::manage;
-use crate::database::{one_row, sql};
+use super::store::references;
 use crate::write::{Audit, Start};
 use crate::{Caller, Engine};
 
@@ -42,8 +42,7 @@ impl Engine {
             };
             return Err(Error::new(Code::Conflict, detail).in_field("reference"));
         }
-        let delete = "DELETE FROM item_references WHERE queue_id = $1 AND reference = $2";
-        write.tx.execute_raw(sql(delete, [queue.id.into(), reference.as_str().into()])).await?;
+        references::free(&write.tx, queue.id, &reference).await?;
         let entry = Audit::new("reference.freed", &queue.name);
         write.audit(entry.before(&json!({ "reference": reference })).reason(reason));
         write.commit(&()).await
@@ -52,10 +51,6 @@ impl Engine {
 
 async fn look_up(db: &impl ConnectionTrait, queue: QueueId, text: &str) -> Result<Reference> {
     check::filled("reference", text, limits::KEY_CHARS)?;
-    let select = "
-        SELECT EXISTS (SELECT FROM item_references WHERE queue_id = $1 AND reference = $2),
-               (SELECT id FROM items WHERE queue_id = $1 AND reference = $2 LIMIT 1)";
-    let row = one_row(db, sql(select, [queue.into(), text.into()])).await?;
-    let (is_taken, item): (bool, Option<_>) = row.try_get_many_by_index()?;
+    let (is_taken, item) = references::look_up(db, queue, text).await?;
     Ok(Reference { reference: text.to_owned(), kept: is_taken && item.is_none(), item })
 }

@@ -6,9 +6,9 @@ use muster_model::search::{Filters, ItemQuery, Sort, check_call_items};
 use muster_model::{ItemId, Page, Paging, Result};
 
 use super::directory::named_queue;
+use super::rules::{Hidden, view};
 use super::selection::{Looked, Selection};
-use super::store::{Hidden, Ledger, Position};
-use super::view;
+use super::store::{Position, QueueState};
 use crate::{Caller, Engine, paging};
 
 impl Engine {
@@ -73,7 +73,7 @@ impl Engine {
         let Selection { queue, search, .. } = self.select(caller, queue, query).await?;
         let unfiltered = Filters { sort: query.sort, ..Filters::default() };
         if search.filters == unfiltered && search.hidden == Hidden::Nothing {
-            return Ok(Ledger::latest(&self.db, queue.id)
+            return Ok(QueueState::latest(&self.db, queue.id)
                 .await?
                 .on(&search.shelves)
                 .unsigned_abs());

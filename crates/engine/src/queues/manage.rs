@@ -4,18 +4,15 @@ use muster_model::access::Action;
 use muster_model::notices::Topic;
 use muster_model::queues::{Queue, QueueChange, figure};
 use muster_model::{Code, Effect, Error, QueueId, Result, durations};
-use sea_orm::{
-    ActiveModelTrait, ActiveValue::Set, ConnectionTrait, EntityTrait, IntoActiveModel,
-    TryGetableMany,
-};
+use sea_orm::{ActiveModelTrait, ActiveValue::Set, ConnectionTrait, EntityTrait, IntoActiveModel};
 
 use super::directory::{find_queue, named_queue};
 use super::renaming;
 use super::rules::schema;
-use super::store::Ledger;
+use super::store::{self, QueueState, references};
 use super::summary::summary;
 use crate::access::grants::{self, Granted};
-use crate::database::{Mutex, one_row, sql};
+use crate::database::Mutex;
 use crate::tables::queues;
 use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine, names, vault};
@@ -40,7 +37,7 @@ impl Engine {
             ..Default::default()
         };
         let row = row.insert(&write.tx).await?;
-        Ledger::create(&write.tx, row.id).await?;
+        QueueState::create(&write.tx, row.id).await?;
         let queue = apply(&mut write, caller, row, change, true).await?;
         write.audit(Audit::new("queue.created", &queue.name).after(&audited(&queue)));
         write.commit(&queue.id).await?;
@@ -87,7 +84,10 @@ impl Engine {
         if !only_pauses {
             let mut after = audited(&queue);
             if apply_to_waiting {
-                after["waiting_items_raised"] = raise_waiting(&write, &queue).await?.into();
+                after["waiting_items_raised"] =
+                    store::queue::raise_attempts(&write.tx, queue.id, queue.max_attempts)
+                        .await?
+                        .into();
             }
             let entry = Audit::new("queue.changed", &queue.name);
             write.audit(entry.before(&audited(&before)).after(&after));
@@ -110,11 +110,7 @@ async fn expiry(
     let Some(retention_ms) = change.retention_ms.flatten().filter(is_shorter) else {
         return Ok(None);
     };
-    let count = "
-        SELECT count(*) FROM items_processed
-        WHERE queue_id = $1 AND updated_at < (SELECT clock()) - $2 * interval '1 millisecond'";
-    let count = one_row(&write.tx, sql(count, [row.id.into(), retention_ms.into()])).await?;
-    let count: i64 = count.try_get_by_index(0)?;
+    let count = store::queue::count_expired(&write.tx, row.id, retention_ms).await?;
     let text = format!(
         "Keeping processed items for {} deletes {} at once, with all history and files. That cannot be undone.",
         durations::in_words(retention_ms),
@@ -133,10 +129,7 @@ async fn forgetting(
     if change.unique_references != Some(false) || !row.unique_references {
         return Ok(None);
     }
-    let count = "
-        SELECT count(*) FROM item_references r WHERE queue_id = $1
-        AND NOT EXISTS (SELECT FROM items WHERE queue_id = $1 AND reference = r.reference)";
-    let count: i64 = one_row(&write.tx, sql(count, [row.id.into()])).await?.try_get_by_index(0)?;
+    let count = references::count_kept(&write.tx, row.id).await?;
     let text = format!(
         "Turning unique references off forgets those of {}, even if you turn it on again. The same work could then be added twice.",
         items_in_words(count, "deleted ")
@@ -156,18 +149,6 @@ fn end_of_encryption(queue: &Queue, change: &QueueChange) -> Option<Effect> {
 /// So a person is asked again when much more would be lost, and can still confirm on a busy queue.
 pub(super) fn roughly(count: i64) -> i64 {
     if count < 100 { count } else { roughly(count / 10) * 10 }
-}
-
-/// Gives the queue's attempts to the new items that have fewer, and returns how many those were.
-///
-/// It needs no turn, because no item moves and no count changes. The write holds the queue's lock
-/// and raises its revision, so a lane that remembers these rows starts afresh.
-async fn raise_waiting(write: &Write, queue: &Queue) -> Result<u64> {
-    let raise = "
-        UPDATE items SET max_attempts = $2, revision = revision + 1
-        WHERE shelf IN (0, 1, 2) AND queue_id = $1 AND max_attempts < $2";
-    let raise = sql(raise, [queue.id.into(), queue.max_attempts.into()]);
-    Ok(write.tx.execute_raw(raise).await?.rows_affected())
 }
 
 /// The queue's settings, read under its lock, so no turn is in flight and the next sees the change.
@@ -236,18 +217,10 @@ async fn apply(
 }
 
 async fn index_references(write: &Write, queue: QueueId, unique: bool) -> Result<()> {
-    const REFERENCES: &str = "FROM items WHERE queue_id = $1 AND reference IS NOT NULL";
     if !unique {
-        write
-            .tx
-            .execute_raw(sql("DELETE FROM item_references WHERE queue_id = $1", [queue.into()]))
-            .await?;
-        return Ok(());
+        return references::free_all(&write.tx, queue).await;
     }
-    let find = format!(
-        "SELECT reference {REFERENCES} GROUP BY 1 HAVING count(*) > 1 ORDER BY 1 LIMIT {CLASHES_NAMED} + 1"
-    );
-    let mut clashes: Vec<String> = rows(&write.tx, &find, queue).await?;
+    let mut clashes = references::shared(&write.tx, queue, CLASHES_NAMED + 1).await?;
     if !clashes.is_empty() {
         let more = if clashes.len() as i64 > CLASHES_NAMED { ", and more" } else { "" };
         clashes.truncate(CLASHES_NAMED as usize);
@@ -257,14 +230,7 @@ async fn index_references(write: &Write, queue: QueueId, unique: bool) -> Result
         );
         return Err(Error::new(Code::DuplicateReference, detail).in_field("unique_references"));
     }
-    write
-        .tx
-        .execute_raw(sql(
-            format!("INSERT INTO item_references SELECT queue_id, reference {REFERENCES}"),
-            [queue.into()],
-        ))
-        .await?;
-    Ok(())
+    references::take_all(&write.tx, queue).await
 }
 
 /// The refusal that tells a program's author what confirming would do.
@@ -276,15 +242,6 @@ pub(super) fn unconfirmed(what: &str, effects: &[Effect], to: &str) -> Error {
 /// "1 item", or with the `kind` "unfinished ", "2 unfinished items".
 pub(super) fn items_in_words(count: i64, kind: &str) -> String {
     format!("{} {kind}item{}", figure(count), if count == 1 { "" } else { "s" })
-}
-
-pub(super) async fn rows<T: TryGetableMany>(
-    db: &impl ConnectionTrait,
-    select: &str,
-    queue: QueueId,
-) -> Result<Vec<T>> {
-    let rows = db.query_all_raw(sql(select, [queue.into()])).await?;
-    rows.iter().map(|row| Ok(row.try_get_many_by_index()?)).collect()
 }
 
 fn quoted(texts: &[String]) -> String {

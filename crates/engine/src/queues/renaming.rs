@@ -3,8 +3,7 @@
 use muster_model::{Effect, Result};
 use sea_orm::ConnectionTrait;
 
-use super::manage::rows;
-use crate::database::sql;
+use crate::database::{all_rows, sql};
 use crate::names;
 use crate::tables::queues;
 use crate::write::Write;
@@ -29,7 +28,11 @@ pub(super) async fn effects(
         );
         Effect::new(format!("robot {robot}"), text)
     };
-    Ok(rows(&write.tx, RUNNING, queue.id).await?.into_iter().map(effect).collect())
+    Ok(all_rows(&write.tx, sql(RUNNING, [queue.id.into()]))
+        .await?
+        .into_iter()
+        .map(effect)
+        .collect())
 }
 
 pub(super) async fn tell_pending_runs(

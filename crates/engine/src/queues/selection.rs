@@ -7,9 +7,10 @@ use muster_model::search::ItemQuery;
 use muster_model::{Error, ItemId, Result, limits};
 use sea_orm::ConnectionTrait;
 
-use super::store::{Hidden, Position, Row, Search, Shelf, fill_content};
+use super::decrypting::open_all;
+use super::rules::{Hidden, Row, Search, Shelf, view};
+use super::store::{Position, fill_content};
 use super::texts::Texts;
-use super::view;
 use crate::tables::queues;
 use crate::vault::Keyring;
 use crate::{Caller, Engine};
@@ -59,7 +60,7 @@ impl Looked {
 
 impl Batch {
     pub async fn items(&self, queue: &str) -> Result<Vec<Item>> {
-        let contents = view::open_all(&self.rows, &self.keyring).await?;
+        let contents = open_all(&self.rows, &self.keyring).await?;
         Ok(self
             .rows
             .iter()

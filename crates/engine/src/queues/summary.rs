@@ -1,18 +1,14 @@
 //! Queues as they are shown: settings and counts.
 
-use std::collections::HashMap;
-
 use muster_model::access::Action;
 use muster_model::queues::Queue;
 use muster_model::{Error, Json, Page, Paging, QueueId, Result};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, Order, QueryFilter};
 
 use super::directory::named_queue;
-use super::store::{Ledger, oldest_ready};
+use super::store::reports;
 use crate::access::grants::{self, Granted};
-use crate::database::sql;
 use crate::tables::queues;
-use crate::vitals::QueueVitals;
 use crate::{Caller, Engine, paging};
 
 impl Engine {
@@ -47,18 +43,7 @@ pub(super) async fn summary(db: &impl ConnectionTrait, id: QueueId) -> Result<Qu
 }
 
 async fn summaries(db: &impl ConnectionTrait, rows: Vec<queues::Model>) -> Result<Vec<Queue>> {
-    let select = format!(
-        "SELECT l.*, (SELECT name FROM vault_entries WHERE id = q.key_id) AS key_name,
-                CASE WHEN l.front_priority IS NOT NULL THEN {} END AS oldest_ready_at
-         FROM queues q {} WHERE q.id = ANY ($1)",
-        oldest_ready("items_ready i WHERE i.queue_id = q.id"),
-        Ledger::JOIN,
-    );
-    let ids: Vec<_> = rows.iter().map(|row| row.id.0).collect();
-    let mut states = HashMap::new();
-    for state in db.query_all_raw(sql(select, [ids.into()])).await? {
-        states.insert(state.try_get::<QueueId>("", "queue_id")?, state);
-    }
+    let mut states = reports::standings(db, &Vec::from_iter(rows.iter().map(|row| row.id))).await?;
     let mut queues = Vec::new();
     for (state, row) in rows.into_iter().filter_map(|row| Some((states.remove(&row.id)?, row))) {
         queues.push(Queue {
@@ -72,40 +57,17 @@ async fn summaries(db: &impl ConnectionTrait, rows: Vec<queues::Model>) -> Resul
             schema: row.schema.map(Json::parse).transpose().map_err(Error::internal)?,
             retention_ms: row.retention_ms,
             paused: row.paused,
-            encryption_key: state.try_get("", "key_name")?,
+            encryption_key: state.key_name,
             allowed: if row.restricted {
                 Some(grants::list(db, Granted::Queue(row.id)).await?)
             } else {
                 None
             },
-            counts: Ledger::read(&state)?.counts(),
-            oldest_ready_at: state.try_get("", "oldest_ready_at")?,
+            counts: state.counts,
+            oldest_ready_at: state.oldest_ready_at,
             revision: row.edit_revision,
             created_at: row.created_at,
         });
     }
     Ok(queues)
-}
-
-/// Every workspace's queues.
-pub(crate) async fn vitals(db: &impl ConnectionTrait) -> Result<Vec<QueueVitals>> {
-    let select = format!(
-        "SELECT l.*, w.name AS workspace, q.name, q.paused,
-                extract(epoch FROM clock() - CASE WHEN l.front_priority IS NOT NULL THEN {} END)::float8 AS waited
-         FROM queues q JOIN workspaces w ON w.id = q.workspace_id {}",
-        oldest_ready("items_ready i WHERE i.queue_id = q.id"),
-        Ledger::JOIN,
-    );
-    let read = |row: &sea_orm::QueryResult| {
-        Ok(QueueVitals {
-            workspace: row.try_get("", "workspace")?,
-            name: row.try_get("", "name")?,
-            paused: row.try_get("", "paused")?,
-            counts: Ledger::read(row)?.counts(),
-            ever_processed: row.try_get("", "processed")?,
-            ever_failed: row.try_get("", "failed")?,
-            longest_wait_seconds: row.try_get::<Option<f64>>("", "waited")?.unwrap_or_default(),
-        })
-    };
-    db.query_all_raw(sql(select, [])).await?.iter().map(read).collect()
 }

@@ -3,33 +3,22 @@
 use std::time::Duration;
 
 use muster_model::items::ItemError;
-use muster_model::{Code, DateTime, Error, ItemId, QueueId, Result, WorkspaceId};
+use muster_model::{Code, Error, QueueId, Result, WorkspaceId};
 use sea_orm::ConnectionTrait;
 
-use super::store::{COLUMNS, Ledger, Turn, Wanted, read_rows};
-use super::view;
+use super::rules::{Change, view};
+use super::store::{Turn, Wanted, upkeep};
 use crate::Engine;
-use crate::database::sql;
 
 /// Few enough that a busy queue does not notice the turn.
 const EXPIRED_A_TURN: usize = 2_000;
 const SEALED_A_TURN: usize = 200;
 
-/// The error messages of encrypted items that an older version stored in clear.
-const IN_CLEAR: &str =
-    r#"FROM item_events e JOIN item_bodies b ON b.id = e.item_id WHERE e.message LIKE '"%'"#;
-
 impl Engine {
     /// Takes a turn at each queue in which something has fallen due. Returns the time until the next.
     pub async fn wake_due_items(&self) -> Result<Option<Duration>> {
-        let select = format!(
-            "SELECT q.workspace_id, q.id, l.next_wake, clock() FROM queues q {} WHERE l.next_wake IS NOT NULL ORDER BY l.next_wake LIMIT 100",
-            Ledger::JOIN
-        );
         let mut rest = None;
-        for row in self.db.query_all_raw(sql(select, [])).await? {
-            let (workspace, queue, wake, now): (_, _, DateTime, DateTime) =
-                row.try_get_many_by_index()?;
+        for (workspace, queue, wake, now) in upkeep::next_wakes(&self.db).await? {
             if wake > now {
                 return Ok(rest.or((wake - now).to_std().ok()));
             }
@@ -41,13 +30,8 @@ impl Engine {
 
     /// Makes these queues' shelves true as of now, so that a reader need not wait for the worker.
     pub(super) async fn catch_up(&self, workspace: WorkspaceId, queues: &[QueueId]) -> Result<()> {
-        let overdue = format!(
-            "SELECT q.id FROM queues q {} WHERE q.id = ANY ($1) AND l.next_wake <= clock()",
-            Ledger::JOIN
-        );
-        let queues: Vec<_> = queues.iter().map(|queue| queue.0).collect();
-        for row in self.db.query_all_raw(sql(overdue, [queues.into()])).await? {
-            self.wake(workspace, row.try_get_by_index(0)?).await?;
+        for queue in upkeep::overdue(&self.db, queues).await? {
+            self.wake(workspace, queue).await?;
         }
         Ok(())
     }
@@ -67,29 +51,12 @@ impl Engine {
     /// Deletes a batch of the processed items that their queues no longer keep, and the counts that
     /// are too old for a chart. It also seals a batch of old messages. Returns whether more may be left.
     pub async fn prune_items(&self) -> Result<bool> {
-        let old_counts = format!(
-            "DELETE FROM ledgers WHERE ctid = ANY (ARRAY(
-                SELECT old.ctid FROM queues q {}, LATERAL (
-                    SELECT ctid FROM ledgers
-                    WHERE queue_id = q.id AND at < least(l.at, (SELECT clock() - interval '31 days'))
-                    ORDER BY at LIMIT 1000) old))",
-            Ledger::JOIN
-        );
-        self.db.execute_raw(sql(old_counts, [])).await?;
-        let expiring = "
-            SELECT workspace_id, id FROM queues q WHERE retention_ms IS NOT NULL
-            AND (SELECT min(updated_at) FROM items_processed WHERE queue_id = q.id)
-                < clock() - retention_ms * interval '1 millisecond'";
+        upkeep::prune_counts(&self.db).await?;
         let mut more = false;
-        for row in self.db.query_all_raw(sql(expiring, [])).await? {
-            let (workspace, queue) = row.try_get_many_by_index()?;
+        for (workspace, queue) in upkeep::queues_with_expired_items(&self.db).await? {
             more |= self.prune_queue(workspace, queue).await?;
         }
-        let to_seal = format!(
-            "SELECT workspace_id, id FROM queues WHERE id IN (SELECT b.queue_id {IN_CLEAR})"
-        );
-        for row in self.db.query_all_raw(sql(to_seal, [])).await? {
-            let (workspace, queue) = row.try_get_many_by_index()?;
+        for (workspace, queue) in upkeep::queues_with_messages_in_clear(&self.db).await? {
             more |= self.seal_messages(workspace, queue).await?;
         }
         Ok(more)
@@ -99,23 +66,18 @@ impl Engine {
     async fn seal_messages(&self, workspace: WorkspaceId, queue: QueueId) -> Result<bool> {
         let mut write = self.own_write(workspace).await?;
         let mut turn = Turn::open(&mut write, queue, Wanted::default()).await?;
-        let select = format!(
-            "SELECT e.item_id, e.at, e.message {IN_CLEAR} AND b.queue_id = $1 LIMIT {SEALED_A_TURN}"
-        );
         let mut any = false;
-        for found in turn.write.tx.query_all_raw(sql(select, [queue.into()])).await? {
-            let (id, at, message): (ItemId, DateTime, String) = found.try_get_many_by_index()?;
+        for (id, at, message) in upkeep::messages_in_clear(&turn, SEALED_A_TURN).await? {
             let message: String = serde_json::from_str(&message).map_err(Error::internal)?;
             turn.load(&[id], true).await?;
             turn.load_keys(&[id]).await?;
             let Some(mut row) = turn.get(id).cloned() else { continue };
             let Ok(sealed) = turn.keyring.seal_text(row.key, &message) else { continue };
-            let update = "UPDATE item_events SET message = $3 WHERE item_id = $1 AND at = $2";
-            turn.then(sql(update, [id.into(), at.into(), (&*sealed).into()]));
+            upkeep::replace_message(&turn, id, at, &sealed).await?;
             if let Some(error) = view::secret_error(&row).filter(|error| !error.encrypted) {
                 let message = turn.keyring.seal_text(row.key, &error.message)?.to_string();
                 row.error = Some(ItemError { kind: error.kind, message, encrypted: true });
-                turn.put(row);
+                turn.decide(|plan| plan.put(row));
             }
             any = true;
         }
@@ -128,15 +90,14 @@ impl Engine {
         let mut write = self.own_write(workspace).await?;
         let mut turn = Turn::open(&mut write, queue, Wanted::default()).await?;
         let Some(retention_ms) = turn.queue.retention_ms else { return Ok(false) };
-        let select = format!(
-            "SELECT {COLUMNS}, NULL::text, NULL::text FROM items_processed i
-             WHERE i.queue_id = $1 AND i.updated_at < $2 ORDER BY i.updated_at LIMIT {EXPIRED_A_TURN}"
-        );
         let cutoff = turn.now - chrono::Duration::milliseconds(retention_ms);
-        let expired = read_rows(&turn.write.tx, sql(select, [queue.into(), cutoff.into()])).await?;
-        expired.iter().for_each(|row| turn.delete(row));
+        let expired = upkeep::processed_before(&turn, cutoff, EXPIRED_A_TURN).await?;
+        let may_have_more = expired.len() == EXPIRED_A_TURN;
+        turn.decide(|plan| {
+            plan.changes.extend(expired.into_iter().map(|row| Change::Delete(Box::new(row))))
+        });
         turn.close().await?;
         write.commit(&()).await?;
-        Ok(expired.len() == EXPIRED_A_TURN)
+        Ok(may_have_more)
     }
 }

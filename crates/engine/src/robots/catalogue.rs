@@ -10,11 +10,11 @@ use sea_orm::{
 };
 
 use super::publishing::{may_publish, require_publisher};
-use super::tables::robot_versions;
-use super::tables::robots::{self, Column};
 use super::{Release, gone, missing, named, newest_first, release, versions_of, zip};
 use crate::database::{one_row, sql};
 use crate::hosts::{grantees, require_unused};
+use crate::tables::robot_versions;
+use crate::tables::robots::{self, Column};
 use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine, names, paging, vault};
 

@@ -3,7 +3,6 @@
 mod catalogue;
 mod package;
 mod publishing;
-pub(crate) mod tables;
 
 use muster_model::robots::{Manifest, RobotVersion};
 use muster_model::{Error, Result, RobotId, RobotVersionId, WorkspaceId};
@@ -11,7 +10,7 @@ use sea_orm::{
     ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QueryTrait, Select,
 };
 
-use tables::{robot_versions, robots};
+use crate::tables::{robot_versions, robots};
 
 use crate::database::{one_row, sql};
 use crate::names;

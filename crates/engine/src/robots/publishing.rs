@@ -10,9 +10,9 @@ use sea_orm::{
 };
 use serde_json::json;
 
-use super::tables::{robot_versions, robots};
 use super::{Release, gone, named, newest_first, package, versions_of};
 use crate::database::sql;
+use crate::tables::{robot_versions, robots};
 use crate::write::{Audit, Start};
 use crate::{Caller, Engine, names, vault};
 

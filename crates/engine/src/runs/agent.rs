@@ -11,11 +11,11 @@ use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QueryOrder};
 use tokio::time::{Instant, sleep_until};
 
 use super::ending::{finish_as_reported, wait_briefly};
-use super::tables::runs::{self, Column};
-use super::{Outcome, Switchboard, active, find, finish, lock, missing, stored};
+use super::{Outcome, Wakeups, active, find, finish, lock, missing, stored};
 use crate::access::tokens::{self, Bearer};
 use crate::database::{self, sql};
 use crate::hosts::POLL_WAIT;
+use crate::tables::runs::{self, Column};
 use crate::{Caller, Engine, robots};
 
 /// With `opened_with`, the run's token stops working when the agent's key does.
@@ -29,7 +29,7 @@ impl Engine {
     pub async fn poll_orders(
         &self,
         caller: &Caller,
-        switchboard: &Switchboard,
+        wakeups: &Wakeups,
         account: AccountId,
         poll: Poll,
     ) -> Result<Orders> {
@@ -39,7 +39,7 @@ impl Engine {
             return Err(Error::too_large(limits::CALL_ITEMS, detail).in_field("running"));
         }
         let presence = self.begin_presence(caller, account, &poll.session).await?;
-        let answer = self.await_orders(caller, switchboard, account, &poll).await;
+        let answer = self.await_orders(caller, wakeups, account, &poll).await;
         // An agent whose key is refused will not poll again.
         if !answer.as_ref().is_err_and(|error| error.code == Code::Unauthenticated) {
             presence.answered();
@@ -53,11 +53,11 @@ impl Engine {
     async fn await_orders(
         &self,
         caller: &Caller,
-        switchboard: &Switchboard,
+        wakeups: &Wakeups,
         account: AccountId,
         poll: &Poll,
     ) -> Result<Orders> {
-        let mut line = switchboard.line(self, account);
+        let mut wakeup = wakeups.of_account(self, account);
         let (deadline, mut has_waited) = (Instant::now() + POLL_WAIT, false);
         loop {
             let caller = self.reauthenticate(caller).await?;
@@ -78,7 +78,7 @@ impl Engine {
             }
             let wake_at = next_kill.map_or(deadline, |wait| deadline.min(Instant::now() + wait));
             tokio::select! {
-                _ = line.changed() => {}
+                _ = wakeup.changed() => {}
                 () = sleep_until(wake_at) => if wake_at == deadline {
                     return Ok(orders);
                 },

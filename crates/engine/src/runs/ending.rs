@@ -10,11 +10,11 @@ use muster_model::{Code, Error, Result, RunId, limits};
 use sea_orm::ConnectionTrait;
 
 use super::masking::Mask;
-use super::tables::runs;
 use super::{lock, log};
 use crate::alerts::{self, Event};
 use crate::database::sql;
 use crate::engine::room_in;
+use crate::tables::runs;
 use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine, conditions, locks, queues};
 

@@ -10,9 +10,9 @@ use sea_orm::{ActiveModelTrait, ActiveValue::Set};
 use serde_json::json;
 
 use super::ending::{finish_as_reported, wait_briefly};
-use super::tables::runs;
 use super::{find, lock};
 use crate::access::tokens::{self, Bearer, Issued};
+use crate::tables::runs;
 use crate::write::Start;
 use crate::{Caller, Engine, database};
 

@@ -8,9 +8,9 @@ use sea_orm::{ColumnTrait, Condition, EntityTrait, ExprTrait, QueryFilter, Query
 
 use super::ending::wait_briefly;
 use super::reading::describe;
-use super::tables::runs::{self, Column};
 use super::{Outcome, active, finish, lock};
 use crate::database::{self, one_row, sql};
+use crate::tables::runs::{self, Column};
 use crate::{Engine, locks};
 
 const PULSE_EVERY: Duration = Duration::from_secs(1);

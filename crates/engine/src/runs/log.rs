@@ -10,9 +10,9 @@ use muster_model::{Error, Page, Paging, Result, RunId, limits};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, Order, QueryFilter, QueryTrait};
 
 use super::masking::Mask;
-use super::tables::log_lines::{self, Column};
 use super::{find, lock};
 use crate::database::sql;
+use crate::tables::log_lines::{self, Column};
 use crate::write::Start;
 use crate::{Caller, Engine, paging};
 

@@ -3,7 +3,7 @@
 use muster_model::Result;
 use sea_orm::ConnectionTrait;
 
-use super::tables::runs;
+use crate::tables::runs;
 pub(crate) use crate::vault::Mask;
 use crate::{Engine, vault};
 

@@ -12,16 +12,15 @@ mod masking;
 mod pruning;
 mod reading;
 pub(crate) mod starting;
-mod switchboard;
-pub(crate) mod tables;
+mod wakeups;
 
 use muster_model::{Error, Result, RunId, WorkspaceId};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, Select};
 use serde::de::DeserializeOwned;
 
+use crate::tables::runs;
 pub(crate) use ending::{Outcome, finish};
-pub use switchboard::Switchboard;
-use tables::runs;
+pub use wakeups::Wakeups;
 
 use crate::write::Write;
 

@@ -10,8 +10,8 @@ use muster_model::{DateTime, Page, Paging, Result, RunId};
 use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, Order, QueryFilter, QueryTrait};
 
-use super::tables::runs::{self, Column};
 use super::{find, stored};
+use crate::tables::runs::{self, Column};
 use crate::{Caller, Engine, database, hosts, names, paging};
 
 impl Engine {

@@ -18,12 +18,12 @@ use sea_orm::{
 };
 use serde_json::json;
 
-use super::tables::runs::{self, Column};
 use super::{active, stored};
 use crate::database::sql;
-use crate::hosts::tables::host_groups;
 use crate::robots::Release;
+use crate::tables::host_groups;
 use crate::tables::queues;
+use crate::tables::runs::{self, Column};
 use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine, hosts, names, robots};
 

@@ -14,12 +14,12 @@ use sea_orm::{
     QueryOrder, QuerySelect,
 };
 
-use super::tables::schedules::{ActiveModel, Column, Entity, Model};
 use super::timetable::SHIFT;
 use super::{last_fired, launch_of, locked, timetable_of};
 use crate::alerts::{self, Event};
 use crate::database::{self, sql};
-use crate::runs::tables::runs::Column as RunColumn;
+use crate::tables::runs::Column as RunColumn;
+use crate::tables::schedules::{ActiveModel, Column, Entity, Model};
 use crate::write::Write;
 use crate::{Engine, runs};
 

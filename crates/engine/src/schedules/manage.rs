@@ -11,10 +11,10 @@ use serde_json::json;
 
 use super::reading::{quartz_description, timetable_in};
 use super::switching::{effects_of_stopping, switch};
-use super::tables::schedules::{ActiveModel, Column, Entity, Model};
 use super::{all_in, first_time, launch_of, locked, settings_of, timetable_of};
 use crate::conditions::waiting::{self, Starter};
 use crate::runs::starting::Launch;
+use crate::tables::schedules::{ActiveModel, Column, Entity, Model};
 use crate::write::{Audit, Start, Write};
 use crate::{Caller, Engine, database, names};
 

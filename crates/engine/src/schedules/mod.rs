@@ -5,7 +5,6 @@ mod manage;
 mod quartz;
 mod reading;
 mod switching;
-mod tables;
 mod timetable;
 mod words;
 
@@ -13,8 +12,8 @@ use muster_model::schedules::ScheduleSettings;
 use muster_model::{DateTime, Error, Result, ScheduleId, WorkspaceId};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, Select};
 
+use crate::tables::schedules::{Column, Entity, Model};
 pub(crate) use switching::disable;
-use tables::schedules::{Column, Entity, Model};
 use timetable::Timetable;
 
 use crate::database::{one_row, sql};

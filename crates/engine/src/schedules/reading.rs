@@ -5,10 +5,10 @@ use muster_model::schedules::{CronMeaning, CronQuery, Dialect, Firing, Schedule}
 use muster_model::{DateTime, Error, Page, Paging, Result, ScheduleId, WorkspaceId};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, Order, QueryFilter};
 
-use super::tables::schedules::{Column, Model};
 use super::timetable::Timetable;
 use super::{all_in, launch_of, missing, settings_of, timetable_of};
 use crate::database::{self, sql};
+use crate::tables::schedules::{Column, Model};
 use crate::tables::workspaces;
 use crate::zones::Zone;
 use crate::{Caller, Engine, paging};

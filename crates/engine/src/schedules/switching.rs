@@ -5,9 +5,9 @@ use muster_model::{Effect, Result, ScheduleId};
 use sea_orm::{ActiveModelTrait, ActiveValue::Set};
 use serde_json::json;
 
-use super::tables::schedules::{ActiveModel, Model};
 use super::{first_time, locked, timetable_of};
 use crate::conditions::waiting::{self, Starter};
+use crate::tables::schedules::{ActiveModel, Model};
 use crate::write::{Audit, Write};
 
 /// For a schedule that must stop because of another change. `why` is a sentence that names it.

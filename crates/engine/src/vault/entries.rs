@@ -134,13 +134,9 @@ impl Engine {
             return Err(Error::outdated(detail));
         }
         // New items take only their queue's key, so a key that neither has stays unused.
-        let user = "
-            SELECT name FROM queues WHERE key_id = $1
-            UNION ALL SELECT q.name FROM items i JOIN queues q ON q.id = i.queue_id WHERE i.key_id = $1 LIMIT 1";
         if entry.kind.is_key()
-            && let Some(queue) = write.tx.query_one_raw(sql(user, [entry.id.into()])).await?
+            && let Some(queue) = crate::queues::queue_using_key(&write.tx, entry.id).await?
         {
-            let queue: String = queue.try_get_by_index(0)?;
             let detail = format!(
                 "The queue “{queue}”, or an item in it, is encrypted under “{}”, so it cannot be deleted.",
                 entry.name

@@ -7,7 +7,7 @@ use axum::extract::{FromRequest, Request, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use muster_engine::Engine;
-use muster_engine::runs::Switchboard;
+use muster_engine::runs::Wakeups;
 use muster_model::agent::{Goodbye, Hello, Orders, Poll, Welcome};
 use muster_model::runs::{LogBatch, Run, RunEnd};
 use muster_model::{AccountId, RunId};
@@ -27,7 +27,7 @@ pub(super) fn routes() -> OpenApiRouter<Engine> {
         .routes(routes!(agent_heartbeat))
         .routes(routes!(agent_log))
         .routes(routes!(agent_end))
-        .layer(Extension(Arc::<Switchboard>::default()))
+        .layer(Extension(Arc::<Wakeups>::default()))
 }
 
 /// Begin to serve an account
@@ -48,10 +48,10 @@ async fn agent_hello(Call(engine, caller, body): Call<Hello>) -> Answer<Json<Wel
 )]
 async fn agent_poll(
     Path(id): Path<AccountId>,
-    Extension(switchboard): Extension<Arc<Switchboard>>,
+    Extension(wakeups): Extension<Arc<Wakeups>>,
     Call(engine, caller, body): Call<Poll>,
 ) -> Answer<Json<Orders>> {
-    Ok(Json(engine.poll_orders(&caller, &switchboard, id, body).await?))
+    Ok(Json(engine.poll_orders(&caller, &wakeups, id, body).await?))
 }
 
 /// Take no more runs, and ask the present ones to stop

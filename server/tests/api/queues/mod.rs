@@ -21,6 +21,7 @@ mod sealing;
 mod seen;
 mod settings;
 mod taking;
+mod turns;
 
 use muster_testing::{Api, Reply, TestServer, eventually};
 use serde_json::{Value, json};
@@ -38,8 +39,11 @@ impl Scene {
         Self::with(json!({})).await
     }
 
-    async fn with(mut settings: Value) -> Self {
-        let server = TestServer::start_with(trust_notices).await;
+    async fn with(settings: Value) -> Self {
+        Self::on(TestServer::start_with(trust_notices).await, settings).await
+    }
+
+    async fn on(server: TestServer, mut settings: Value) -> Self {
         let admin = server.admin.clone();
         settings["name"] = json!("q");
         admin.post("/queues", settings).await.created();

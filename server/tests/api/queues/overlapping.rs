@@ -24,7 +24,7 @@ fn large(first: &[Value]) -> Value {
 }
 
 /// A lane whose turn was checked late, as on a busy machine, overlaps none for a moment.
-async fn outlast_wariness() {
+async fn outlast_backoff() {
     tokio::time::sleep(Duration::from_millis(150)).await;
 }
 
@@ -44,7 +44,7 @@ async fn overlap_after(
     let warm = scene.add(json!({})).await;
     claim(&scene.run, json!({})).await;
     report(&scene.run, warm, "complete", json!({ "attempt": 1 })).await.ok();
-    outlast_wariness().await;
+    outlast_backoff().await;
 
     let mut items = first;
     items["items"][0] = json!({ "data": "held" });

@@ -93,7 +93,8 @@ impl Game {
         self.seen.insert(expected.err().unwrap_or("ok").to_owned());
     }
 
-    async fn add(&mut self) {
+    /// An item for the model, and the request that adds it.
+    fn new_item(&mut self) -> (model::Item, Value) {
         let item = model::Item {
             priority: self.pick(&[1, 2, 2, 3]),
             tag: self.pick(&["a", "b"]),
@@ -104,7 +105,70 @@ impl Game {
         };
         let deadline = item.deadline.map(|hour| self.time(hour));
         let body = json!({ "priority": item.priority, "tags": [item.tag], "deadline": deadline, "not_before": self.time(item.due), "max_attempts": item.allowed });
+        (item, body)
+    }
+
+    async fn add(&mut self) {
+        let (item, body) = self.new_item();
         self.model.add(model::Item { id: self.scene.add(body).await, ..item });
+    }
+
+    /// Requests that are sent together, so that they share turns. Each answer has the time of its
+    /// change, and the model must agree when it is given them in that order.
+    async fn burst(&mut self) {
+        enum Sent {
+            Add(model::Item),
+            Claim(Who),
+            Failure(Who, i64, i64),
+        }
+        let mut sent = Vec::new();
+        for run in self.runs.clone() {
+            let (who, (item, body)) = (Who::Run(run.run_id), self.new_item());
+            sent.push((Sent::Add(item), in_background(&self.scene.admin, "/queues/q/items", body)));
+            sent.push((Sent::Claim(who), in_background(&run, "/queues/q/claim", json!({}))));
+            let held = self
+                .model
+                .items
+                .iter()
+                .find(|it| it.status == "in_progress" && it.holder == Some(who));
+            if let Some(&model::Item { id, attempt, .. }) = held {
+                let body = json!({ "attempt": attempt, "kind": "technical" });
+                sent.push((
+                    Sent::Failure(who, id, attempt),
+                    in_background(&run, &format!("/items/{id}/fail"), body),
+                ));
+            }
+        }
+        let mut changes = Vec::new();
+        for (request, reply) in sent {
+            let answer: Value = serde_json::from_str(&reply.await.unwrap().text).unwrap();
+            let item =
+                if matches!(request, Sent::Claim(_)) { &answer["items"][0] } else { &answer };
+            // A claim that found nothing changed nothing, wherever it came in the order.
+            if answer["items"] != json!([]) {
+                let at: chrono::DateTime<chrono::Utc> =
+                    serde_json::from_value(item["updated_at"].clone()).unwrap();
+                changes.push((at, item["id"].as_i64().unwrap(), request));
+            }
+        }
+        changes.sort_by_key(|change| change.0);
+        let any = Search {
+            status: "new",
+            tag: None,
+            min_priority: 0,
+            sort: "default",
+            rule: "up_to",
+            count: 1,
+        };
+        for (_, id, request) in changes {
+            match request {
+                Sent::Add(item) => self.model.add(model::Item { id, ..item }),
+                Sent::Claim(who) => assert_eq!(self.model.take(who, &any, "claim"), [id]),
+                Sent::Failure(who, id, attempt) => {
+                    assert_eq!(self.model.report(who, id, Some(attempt), "technical"), Ok(()))
+                }
+            }
+        }
     }
 
     async fn take(&mut self) {
@@ -244,7 +308,8 @@ impl Game {
             .cloned()
             .collect();
         match (self.dice.random_range(0..40), unfinished.choose(&mut self.dice)) {
-            (0..=5, _) | (_, None) => self.add().await,
+            (0..=3, _) | (_, None) => self.add().await,
+            (4 | 5, _) => self.burst().await,
             (6..=13, _) => self.take().await,
             (14 | 15, _) => self.list().await,
             (16..=25, Some(item)) => self.report(item).await,
@@ -292,13 +357,16 @@ impl Game {
     }
 }
 
-async fn play(seed: u64) -> BTreeSet<String> {
+async fn play(seed: u64, plain_turns: bool) -> BTreeSet<String> {
     let (retries_lost, retry_delay) = (seed % 2 == 1, (seed / 2 % 2) as i64);
     let on_lost_run = if retries_lost { "retry" } else { "abandon" };
-    let scene = Scene::with(
-        json!({ "on_lost_run": on_lost_run, "retry_delay_ms": retry_delay * HOUR_MS / 2 }),
-    )
-    .await;
+    let server = TestServer::start_with(move |settings| {
+        trust_notices(settings);
+        settings.plain_turns = plain_turns;
+    });
+    let settings =
+        json!({ "on_lost_run": on_lost_run, "retry_delay_ms": retry_delay * HOUR_MS / 2 });
+    let scene = Scene::on(server.await, settings).await;
     let mut model = model::Queue::default();
     (model.retries_lost, model.retry_delay) = (retries_lost, retry_delay);
     let (dice, start) = (StdRng::seed_from_u64(seed), chrono::Utc::now());
@@ -312,6 +380,9 @@ async fn play(seed: u64) -> BTreeSet<String> {
             game.compare().await;
         }
     }
+    let counts = game.scene.server.engine.turn_counts();
+    assert!(counts.merged() > 0);
+    assert_eq!(counts.committed(muster_engine::TurnPath::Optimistic) == 0, plain_turns);
     game.seen
 }
 
@@ -320,8 +391,13 @@ async fn the_engine_and_the_model_agree() {
     let mut seen = BTreeSet::new();
     for seed in 0..SEEDS {
         println!("seed {seed}");
-        seen.extend(play(seed).await);
+        seen.extend(play(seed, false).await);
     }
     let all = "abandoned conflict failed in_progress invalid locked new not_found not_owner ok processed stale_attempt";
     assert_eq!(Vec::from_iter(seen).join(" "), all);
+}
+
+#[tokio::test]
+async fn the_plain_path_and_the_model_agree() {
+    assert!(play(SEEDS + 1, true).await.contains("processed"));
 }

@@ -11,9 +11,11 @@ use muster_model::{DateTime, Error, ItemId, Result, check, limits};
 
 use super::directory::named_queue;
 use super::items::checked_verdict;
-use super::rules::act::{Act, Asker};
+use super::rules::act::Act;
+use super::rules::asker::Asker;
 use super::selection::{LOADED_WHOLE, Selection, Walk};
-use super::store::{Ledger, Turn, Wanted};
+use super::serving::apply_act;
+use super::store::{QueueState, Turn, Wanted};
 use crate::write::{Audit, Start};
 use crate::{Caller, Engine, paging};
 use tally::{Seen, Tally};
@@ -116,7 +118,7 @@ impl Engine {
     async fn preview_action(&self, caller: &Caller, mut order: Order<'_>) -> Result<BulkDone> {
         let queue = order.selection.queue.id;
         self.catch_up(caller.workspace(), &[queue]).await?;
-        let at = Ledger::latest(&self.db, queue).await?.at;
+        let at = QueueState::latest(&self.db, queue).await?.at;
         order.end_at(at);
         let (mut walk, mut tally) = order.start();
         while let Some(batch) = walk.next(self, &self.db, caller).await? {
@@ -139,7 +141,7 @@ impl Engine {
             let ids = Vec::from_iter(changing.map(|row| row.id));
             for ids in ids.chunks(if with_content { LOADED_WHOLE } else { limits::CALL_ITEMS }) {
                 turn.load(ids, with_content).await?;
-                ids.iter().for_each(|&id| tally.record(act.apply(turn, asker, id, &[])));
+                ids.iter().for_each(|&id| tally.record(apply_act(turn, act, asker, id, &[])));
                 turn.flush_and_forget().await?;
             }
         }

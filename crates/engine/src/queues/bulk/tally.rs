@@ -11,8 +11,9 @@ use muster_model::{Code, DateTime, Error, ItemId, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::paging;
-use crate::queues::rules::act::{Act, Asker};
-use crate::queues::store::Row;
+use crate::queues::rules::Row;
+use crate::queues::rules::act::Act;
+use crate::queues::rules::asker::Asker;
 
 const NAMED: usize = 10;
 

@@ -3,16 +3,14 @@
 use std::sync::Arc;
 
 use muster_model::access::{Action, Actor};
-use muster_model::items::{ItemChange, LockKind, Resolve, Status};
-use muster_model::{Code, DateTime, Error, ItemId, Result};
+use muster_model::items::{ItemChange, LockKind, Resolve};
+use muster_model::{Code, DateTime, Error, Result};
 use serde_json::json;
 
+use super::asker::{Asker, existing};
 use super::results::Report;
 use super::seen::Seen;
-use super::{edit, locks};
-use crate::Caller;
-use crate::queues::directory::no_item;
-use crate::queues::store::{Row, Turn};
+use super::{Change, Plan, Row, edit, locks};
 use crate::write::Audit;
 
 pub enum Act {
@@ -30,45 +28,6 @@ pub enum Act {
     File(String, Option<Arc<[u8]>>),
     /// Refuses the act if the item is no longer as the caller saw it.
     IfUnchanged(Seen, Box<Act>),
-}
-
-pub struct Asker<'a> {
-    pub caller: &'a Caller,
-    /// False for a run that has ended.
-    pub alive: bool,
-    pub force: bool,
-    pub reason: Option<&'a str>,
-    /// False when one entry in the audit log stands for a whole bulk action.
-    pub audited: bool,
-}
-
-impl Asker<'_> {
-    pub(super) fn may_write(&self, row: &Row) -> Result<()> {
-        self.may_pass(row, LockKind::Write)
-    }
-
-    pub(super) fn may_pass(&self, row: &Row, kind: LockKind) -> Result<()> {
-        match row.locked_against(kind, self.caller.actor()) {
-            Some(owner) if !self.force => Err(locked(row.id, kind, owner)),
-            _ => Ok(()),
-        }
-    }
-}
-
-fn locked(id: ItemId, kind: LockKind, owner: Actor) -> Error {
-    let detail = format!(
-        "Item {id} has a {kind} lock, held by {owner}. Wait for it to go, or have an operator overrule it."
-    );
-    Error::new(Code::Locked, detail).with_owner(owner)
-}
-
-/// To a run, a processed item does not exist.
-pub(super) fn existing(row: &Row, asker: &Asker) -> Result<()> {
-    if row.status == Status::Processed && asker.caller.run().is_some() {
-        Err(no_item(row.id))
-    } else {
-        Ok(())
-    }
 }
 
 impl Act {
@@ -129,14 +88,8 @@ impl Act {
     }
 
     /// `files` are the names of the item's files, if this is about one.
-    pub fn apply(
-        &self,
-        turn: &mut Turn,
-        asker: &Asker,
-        id: ItemId,
-        files: &[String],
-    ) -> Result<()> {
-        let row = turn.get(id).ok_or_else(|| no_item(id))?.clone();
+    pub fn apply(&self, plan: &mut Plan, asker: &Asker, row: Row, files: &[String]) -> Result<()> {
+        let id = row.id;
         let before = (asker.audited && asker.caller.user().is_some()).then(|| audited(&row));
         if !matches!(self.plain(), Self::Report(..)) {
             if !asker.alive {
@@ -146,31 +99,33 @@ impl Act {
         }
         let (action, done) = match self {
             Self::IfUnchanged(seen, act) => {
-                return seen.check(&row).and_then(|()| act.apply(turn, asker, id, files));
+                return seen.check(&row).and_then(|()| act.apply(plan, asker, row, files));
             }
             Self::Read if asker.caller.run().is_some() => {
                 return asker.may_pass(&row, LockKind::Read);
             }
             Self::Read => return Ok(()),
-            Self::Edit(change) => ("item.edited", edit::edit(turn, asker, row, change)),
-            Self::Delete => ("item.deleted", edit::delete(turn, asker, row, false)),
-            Self::DeleteFreeingReference => ("item.deleted", edit::delete(turn, asker, row, true)),
+            Self::Edit(change) => ("item.edited", edit::edit(plan, asker, row, change)),
+            Self::Delete => ("item.deleted", edit::delete(plan, asker, row, false)),
+            Self::DeleteFreeingReference => ("item.deleted", edit::delete(plan, asker, row, true)),
             Self::Report(attempt, report) => {
-                ("item.reported", report.apply(turn, asker, row, *attempt))
+                ("item.reported", report.apply(plan, asker, row, *attempt))
             }
-            Self::Retry => ("item.retried", edit::retry(turn, asker, row)),
-            Self::Resolve(verdict) => ("item.resolved", edit::resolve(turn, asker, row, verdict)),
+            Self::Retry => ("item.retried", edit::retry(plan, asker, row)),
+            Self::Resolve(verdict) => ("item.resolved", edit::resolve(plan, asker, row, verdict)),
             Self::Lock(kind, until) => {
-                ("item.locked", locks::lock(turn, asker, row, *kind, *until))
+                ("item.locked", locks::lock(plan, asker, row, *kind, *until))
             }
-            Self::Unlock(kind) => ("item.unlocked", locks::unlock(turn, asker, row, *kind)),
+            Self::Unlock(kind) => ("item.unlocked", locks::unlock(plan, asker, row, *kind)),
             Self::File(name, content) => {
-                ("item.file_changed", edit::file(turn, asker, row, name, content.as_deref(), files))
+                ("item.file_changed", edit::file(plan, asker, row, name, content.as_deref(), files))
             }
         };
         done?;
-        let mut after = turn.get(id).filter(|_| before.is_some()).map(audited);
-        if let Some(mut before) = before.filter(|before| Some(before) != after.as_ref()) {
+        let Some(mut before) = before else { return Ok(()) };
+        let mut after = plan.latest(id).map(audited);
+        let is_changed = self.deletes() || after.as_ref().is_some_and(|after| *after != before);
+        if is_changed {
             match (self, &mut after) {
                 (Self::Edit(change), Some(after)) if change.changes_data() => {
                     after["data_changed"] = json!(true);
@@ -178,17 +133,17 @@ impl Act {
                 (Self::File(name, content), Some(after)) => {
                     (after["file"], after["removed"]) = (json!(name), json!(content.is_none()));
                 }
-                (_, None) if turn.queue.unique_references => {
-                    let used = before["reference"].as_str().and_then(|it| turn.references.get(it));
-                    before["reference_freed"] = json!(used == Some(&false));
+                (_, None) if plan.queue.unique_references => {
+                    let frees = |change: &Change| matches!(change, Change::Reference(_, false));
+                    before["reference_freed"] = json!(plan.changes.iter().any(frees));
                 }
                 _ => {}
             }
-            let entry = Audit::new(action, format!("Item {id} of {}", turn.queue.name))
+            let entry = Audit::new(action, format!("Item {id} of {}", plan.queue.name))
                 .before(&before)
                 .after(&after);
-            turn.write
-                .audit_as(asker.caller.actor(), entry.reason(asker.reason.map(str::to_owned)));
+            let entry = entry.reason(asker.reason.map(str::to_owned));
+            plan.changes.push(Change::Audit(asker.caller.actor().clone(), Box::new(entry)));
         }
         Ok(())
     }

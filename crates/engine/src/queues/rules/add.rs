@@ -6,10 +6,10 @@ use muster_model::items::{BulkMode, Item, NORMAL_PRIORITY, NewItem, Status};
 use muster_model::{Code, Error, ItemId, Result};
 use serde::{Deserialize, Serialize};
 
+use super::view;
+use super::{Plan, Row};
 use super::{attempts, references, schema};
 use crate::Caller;
-use crate::queues::store::{Row, Turn};
-use crate::queues::view;
 
 pub struct Add {
     /// Each already checked on its own.
@@ -34,10 +34,10 @@ impl Add {
     }
 
     /// The outcome for each item, in order.
-    pub fn apply(&self, turn: &mut Turn, caller: &Caller) -> Result<Vec<Result<ItemId>>> {
+    pub fn apply(&self, plan: &mut Plan, caller: &Caller) -> Result<Vec<Result<ItemId>>> {
         if self.claimed {
-            view::require_key(caller, turn.queue.key_id)?;
-            if turn.queue.paused {
+            view::require_key(caller, plan.queue.key_id)?;
+            if plan.queue.paused {
                 return Err(Error::new(
                     Code::Conflict,
                     "The queue is paused, so it hands out nothing.",
@@ -48,11 +48,11 @@ impl Add {
         let mut accepted = Vec::with_capacity(self.items.len());
         for (index, item) in self.items.iter().enumerate() {
             let checked = item.as_ref().map_err(Clone::clone).and_then(|item| {
-                schema::check(&turn.queue, &item.data)?;
-                references::check_free(turn, item.reference.as_ref())?;
-                let data = turn.keyring.seal_text(turn.queue.key_id, item.data.as_str())?;
+                schema::check(plan.queue, &item.data)?;
+                references::check_free(plan, item.reference.as_ref())?;
+                let data = plan.keyring.seal_text(plan.queue.key_id, item.data.as_str())?;
                 match &item.reference {
-                    Some(reference) if turn.queue.unique_references && !seen.insert(reference) => {
+                    Some(reference) if plan.queue.unique_references && !seen.insert(reference) => {
                         Err(references::duplicate(reference))
                     }
                     _ => Ok((item, data)),
@@ -64,15 +64,15 @@ impl Add {
                 (checked, _) => accepted.push(checked),
             }
         }
-        seen.into_iter().for_each(|reference| turn.use_reference(Some(reference), true));
+        seen.into_iter().for_each(|reference| plan.use_reference(Some(reference), true));
         let mut add = |(item, data): (&NewItem, _)| {
-            let id = turn.new_id();
-            let mut row = Row { data: Some(data), ..new_row(turn, id, item) };
+            let id = plan.new_id();
+            let mut row = Row { data: Some(data), ..new_row(plan, id, item) };
             if let Some(run) = caller.run().filter(|_| self.claimed) {
-                attempts::begin(turn, &mut row, caller.actor());
-                turn.mark_run(run, false);
+                attempts::begin(plan, &mut row, caller.actor());
+                plan.mark_run(run, false);
             }
-            turn.add(row, caller.actor());
+            plan.add(row, caller.actor());
             id
         };
         Ok(accepted.into_iter().map(|item| item.map(&mut add)).collect())
@@ -80,14 +80,14 @@ impl Add {
 
     /// A single item as it was added, for a resend that comes when it is no longer there to show.
     /// An error in its place would invite the caller to add it again.
-    pub fn as_added(&self, turn: &mut Turn, id: ItemId) -> Option<Item> {
+    pub fn as_added(&self, plan: &mut Plan, id: ItemId) -> Option<Item> {
         let item = self.items.first()?.as_ref().ok()?;
         let content = Some((item.data.clone(), view::Reported::default()));
-        Some(view::with_content(&new_row(turn, id, item), &turn.queue.name, content))
+        Some(view::with_content(&new_row(plan, id, item), &plan.queue.name, content))
     }
 
     /// The first answer again. Its details are worked out anew, since they may quote content.
-    pub fn replay(&self, turn: &Turn, stretches: Vec<Stretch>) -> Vec<Result<ItemId>> {
+    pub fn replay(&self, plan: &Plan, stretches: Vec<Stretch>) -> Vec<Result<ItemId>> {
         let outcomes = stretches.into_iter().flat_map(|stretch| match stretch {
             Stretch::Ids(first, last) => (first..=last).map(|id| Ok(ItemId(id))).collect(),
             Stretch::Refused(code) => vec![Err(code)],
@@ -97,7 +97,7 @@ impl Add {
             Ok(item) if code == Code::DuplicateReference => {
                 references::duplicate(item.reference.as_deref().unwrap_or_default())
             }
-            Ok(item) => schema::check(&turn.queue, &item.data).err().unwrap_or_else(|| {
+            Ok(item) => schema::check(plan.queue, &item.data).err().unwrap_or_else(|| {
                 Error::new(code, "This item was refused when the request was first sent.")
             }),
         };
@@ -108,11 +108,11 @@ impl Add {
     }
 }
 
-fn new_row(turn: &mut Turn, id: ItemId, item: &NewItem) -> Row {
-    let now = turn.tick();
+fn new_row(plan: &mut Plan, id: ItemId, item: &NewItem) -> Row {
+    let now = plan.tick();
     Row {
         id,
-        queue: turn.queue.id,
+        queue: plan.queue.id,
         status: Status::New,
         shelf: None,
         created_at: now,
@@ -122,12 +122,12 @@ fn new_row(turn: &mut Turn, id: ItemId, item: &NewItem) -> Row {
         priority: item.priority.unwrap_or(NORMAL_PRIORITY),
         attempt: 0,
         attempts_used: 0,
-        max_attempts: item.max_attempts.unwrap_or(turn.queue.max_attempts),
+        max_attempts: item.max_attempts.unwrap_or(plan.queue.max_attempts),
         revision: 1,
         size: item.data.as_str().len(),
         since: None,
         run: None,
-        key: turn.queue.key_id,
+        key: plan.queue.key_id,
         reference: item.reference.clone(),
         tags: item.tags.clone(),
         progress: item.progress.clone(),

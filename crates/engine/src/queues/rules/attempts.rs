@@ -5,10 +5,10 @@ use muster_model::access::Actor;
 use muster_model::items::{ErrorKind, Event, EventKind, ItemError, Status};
 use muster_model::queues::OnLostRun;
 
-use crate::queues::store::{Row, Turn};
+use super::{Plan, Row};
 
-pub(super) fn begin(turn: &mut Turn, row: &mut Row, run: &Actor) {
-    turn.touch(row);
+pub(super) fn begin(plan: &mut Plan, row: &mut Row, run: &Actor) {
+    plan.touch(row);
     row.status = Status::InProgress;
     row.attempt = row.attempt.saturating_add(1);
     row.attempts_used += 1;
@@ -18,55 +18,56 @@ pub(super) fn begin(turn: &mut Turn, row: &mut Row, run: &Actor) {
 
 /// Ends the open attempt, if there is one, and returns its number. Its claim, which only the row
 /// told of so far, moves into the history. Work on a new item without a claim also costs an attempt.
-pub(super) fn spend(turn: &mut Turn, row: &mut Row) -> Option<i32> {
-    turn.touch(row);
-    let Some((actor, at)) = row.run.take().zip(row.since.take()) else {
+pub(super) fn spend(plan: &mut Plan, row: &mut Row) -> Option<i32> {
+    plan.touch(row);
+    // An item that was not claimed keeps `since`, which is then the time when it became ready.
+    let Some((actor, at)) = row.run.take().and_then(|run| Some((run, row.since.take()?))) else {
         row.attempts_used += 1;
         return None;
     };
     let attempt = Some(row.attempt);
-    turn.note_event(row.id, Event::new(at, EventKind::Claimed, actor, attempt));
+    plan.note_event(row.id, Event::new(at, EventKind::Claimed, actor, attempt));
     attempt
 }
 
 /// Makes the item new again, after the queue's delay, if it has an attempt left.
-pub(super) fn try_again(turn: &Turn, row: &mut Row) -> bool {
+pub(super) fn try_again(plan: &Plan, row: &mut Row) -> bool {
     if row.attempts_used >= row.max_attempts {
         return false;
     }
     row.status = Status::New;
-    if turn.queue.retry_delay_ms > 0 {
-        row.not_before = Some(turn.now + Duration::milliseconds(turn.queue.retry_delay_ms));
+    if plan.queue.retry_delay_ms > 0 {
+        row.not_before = Some(plan.now + Duration::milliseconds(plan.queue.retry_delay_ms));
     }
     true
 }
 
 /// The outcome is unknown. `by` is the run that was lost, or the person who overruled it.
 pub(super) fn abandon(
-    turn: &mut Turn,
+    plan: &mut Plan,
     row: &mut Row,
     by: &Actor,
     message: String,
     may_retry: bool,
 ) {
-    let attempt = spend(turn, row);
-    let retried = may_retry && try_again(turn, row);
+    let attempt = spend(plan, row);
+    let retried = may_retry && try_again(plan, row);
     if !retried {
         row.status = Status::Abandoned;
     }
     let kind = if retried { EventKind::Requeued } else { EventKind::Abandoned };
-    turn.note(row.id, kind, by, attempt, Some(message.clone()));
+    plan.note(row.id, kind, by, attempt, Some(message.clone()));
     row.error = Some(ItemError::new(ErrorKind::Lost, message));
 }
 
 /// What the end of a run does to an item that it holds or has locked.
-pub fn lose_run(turn: &mut Turn, mut row: Row, run: &Actor, succeeded: bool) {
+pub fn lose_run(plan: &mut Plan, mut row: Row, run: &Actor, succeeded: bool) {
     let claimed = row.holder().is_some_and(|holder| holder.is(run));
     let collected = row.collector().is_some_and(|collector| collector.is(run));
     if claimed || (collected && !succeeded) {
-        let may_retry = turn.queue.on_lost_run == OnLostRun::Retry;
+        let may_retry = plan.queue.on_lost_run == OnLostRun::Retry;
         abandon(
-            turn,
+            plan,
             &mut row,
             run,
             "Its run ended without reporting a result.".to_owned(),
@@ -74,7 +75,7 @@ pub fn lose_run(turn: &mut Turn, mut row: Row, run: &Actor, succeeded: bool) {
         );
     }
     let_go(&mut row, run);
-    turn.put(row);
+    plan.put(row);
 }
 
 /// The run is done with the item. Of its locks only those with a date were meant to last.

@@ -8,11 +8,10 @@ use muster_model::items::{
 };
 use muster_model::{Code, Error, Json, Result, check, limits};
 
-use super::act::Asker;
+use super::asker::Asker;
+use super::view;
+use super::{Change, Plan, Row};
 use super::{references, schema};
-use crate::database::sql;
-use crate::queues::store::{Row, Turn};
-use crate::queues::view;
 
 fn may_edit(asker: &Asker, row: &Row) -> Result<()> {
     if row.status == Status::Processed {
@@ -37,41 +36,41 @@ fn may_read(asker: &Asker, row: &Row) -> Result<()> {
     }
 }
 
-fn record(turn: &mut Turn, asker: &Asker, mut row: Row, kind: EventKind, detail: Option<String>) {
-    turn.touch(&mut row);
-    turn.note(row.id, kind, asker.caller.actor(), None, detail);
-    turn.put(row);
+fn record(plan: &mut Plan, asker: &Asker, mut row: Row, kind: EventKind, detail: Option<String>) {
+    plan.touch(&mut row);
+    plan.note(row.id, kind, asker.caller.actor(), None, detail);
+    plan.put(row);
 }
 
 pub(super) fn edit(
-    turn: &mut Turn,
+    plan: &mut Plan,
     asker: &Asker,
     mut row: Row,
     change: &ItemChange,
 ) -> Result<()> {
     may_edit(asker, &row)?;
     check::revision(change.revision, row.revision.into())?;
-    if empties(turn, &row, change) {
+    if empties(plan, &row, change) {
         let detail =
             "This would leave the item empty. Keep its data or its reference, or delete it.";
         return Err(Error::invalid("data", detail));
     }
     let mut fields = Vec::new();
     let new_reference = change.reference.as_ref().filter(|&reference| *reference != row.reference);
-    references::check_free(turn, new_reference.and_then(Option::as_ref))?;
+    references::check_free(plan, new_reference.and_then(Option::as_ref))?;
     let mut kept = None;
     if change.changes_data() {
         if change.data.is_none() {
             may_read(asker, &row)?;
         }
-        kept = edit_data(turn, &mut row, change)?;
+        kept = edit_data(plan, &mut row, change)?;
         fields.push("data");
     }
     if let Some(reference) = new_reference {
         if !row.may_have_been_done() {
-            turn.use_reference(row.reference.as_ref(), false);
+            plan.use_reference(row.reference.as_ref(), false);
         }
-        turn.use_reference(reference.as_ref(), true);
+        plan.use_reference(reference.as_ref(), true);
     }
     macro_rules! set {
         ($($field:ident),*) => {$(
@@ -85,19 +84,19 @@ pub(super) fn edit(
     if !fields.is_empty() {
         let detail =
             fields.join(", ").replace("max_attempts", "attempts allowed").replace('_', " ");
-        turn.touch(&mut row);
-        turn.note(row.id, EventKind::Edited, asker.caller.actor(), None, Some(detail)).content =
+        plan.touch(&mut row);
+        plan.note(row.id, EventKind::Edited, asker.caller.actor(), None, Some(detail)).content =
             kept;
-        turn.put(row);
+        plan.put(row);
     }
     Ok(())
 }
 
 /// Whether it takes away the last of an item's data and reference. One that never had either,
 /// such as a trigger or one with only files, can still be edited.
-fn empties(turn: &Turn, row: &Row, change: &ItemChange) -> bool {
+fn empties(plan: &Plan, row: &Row, change: &ItemChange) -> bool {
     let had_no_data = || {
-        let open = |data| view::open_json(&turn.keyring, row.key, data);
+        let open = |data| view::open_json(plan.keyring, row.key, data);
         row.data.as_deref().and_then(open).is_some_and(|data| data.is_null())
     };
     let had_reference = !is_blank(row.reference.as_ref());
@@ -109,9 +108,9 @@ fn empties(turn: &Turn, row: &Row, change: &ItemChange) -> bool {
 }
 
 /// Returns what the history keeps of the edit, which is nothing if the old data was damaged.
-fn edit_data(turn: &mut Turn, row: &mut Row, change: &ItemChange) -> Result<Option<Arc<str>>> {
-    turn.keyring.require(row.key)?;
-    let before = row.data.as_deref().and_then(|data| view::open_json(&turn.keyring, row.key, data));
+fn edit_data(plan: &mut Plan, row: &mut Row, change: &ItemChange) -> Result<Option<Arc<str>>> {
+    plan.keyring.require(row.key)?;
+    let before = row.data.as_deref().and_then(|data| view::open_json(plan.keyring, row.key, data));
     let after = match &change.data {
         Some(data) => data.clone(),
         None => {
@@ -122,23 +121,22 @@ fn edit_data(turn: &mut Turn, row: &mut Row, change: &ItemChange) -> Result<Opti
             after.check("data", limits::DATA_BYTES).map(|()| after)?
         }
     };
-    schema::check(&turn.queue, &after)?;
-    let seal = |json: &Json| turn.keyring.seal_text(row.key, json.as_str());
+    schema::check(plan.queue, &after)?;
+    let seal = |json: &Json| plan.keyring.seal_text(row.key, json.as_str());
     let (stored, bytes) = (seal(&after)?, after.as_str().len());
     let edit = before.map(|before| Json::from_value(&DataEdit { before, after }));
     let kept = edit.transpose().map_err(Error::internal)?.as_ref().map(seal).transpose()?;
-    let update = "UPDATE item_bodies SET data = $2 WHERE id = $1";
-    turn.then(sql(update, [row.id.into(), (&*stored).into()]));
+    plan.changes.push(Change::SetData(row.id, stored.clone()));
     (row.data, row.size) = (Some(stored), bytes + row.output_bytes());
     Ok(kept)
 }
 
-pub(super) fn delete(turn: &mut Turn, asker: &Asker, row: Row, free_reference: bool) -> Result<()> {
+pub(super) fn delete(plan: &mut Plan, asker: &Asker, row: Row, free_reference: bool) -> Result<()> {
     asker.may_write(&row)?;
     if free_reference || !row.may_have_been_done() {
-        turn.use_reference(row.reference.as_ref(), false);
+        plan.use_reference(row.reference.as_ref(), false);
     }
-    turn.delete(&row);
+    plan.changes.push(Change::Delete(Box::new(row)));
     Ok(())
 }
 
@@ -152,19 +150,19 @@ fn may_repair(asker: &Asker, row: &Row, verb: &str) -> Result<()> {
     asker.may_write(row)
 }
 
-pub(super) fn retry(turn: &mut Turn, asker: &Asker, mut row: Row) -> Result<()> {
+pub(super) fn retry(plan: &mut Plan, asker: &Asker, mut row: Row) -> Result<()> {
     may_repair(asker, &row, "retried")?;
     row.status = Status::New;
     row.max_attempts =
         row.attempts_used + attempts_after_retry(row.attempts_used, row.max_attempts);
     row.size = row.size.saturating_sub(row.output_bytes());
     row.output = None;
-    record(turn, asker, row, EventKind::Retried, asker.reason.map(str::to_owned));
+    record(plan, asker, row, EventKind::Retried, asker.reason.map(str::to_owned));
     Ok(())
 }
 
 pub(super) fn resolve(
-    turn: &mut Turn,
+    plan: &mut Plan,
     asker: &Asker,
     mut row: Row,
     verdict: &Resolve,
@@ -172,12 +170,12 @@ pub(super) fn resolve(
     may_repair(asker, &row, "resolved")?;
     row.status = verdict.status;
     let note = verdict.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
-    record(turn, asker, row, EventKind::Resolved, Some(format!("As {}{note}", verdict.status)));
+    record(plan, asker, row, EventKind::Resolved, Some(format!("As {}{note}", verdict.status)));
     Ok(())
 }
 
 pub(super) fn file(
-    turn: &mut Turn,
+    plan: &mut Plan,
     asker: &Asker,
     row: Row,
     name: &str,
@@ -186,34 +184,22 @@ pub(super) fn file(
 ) -> Result<()> {
     may_edit(asker, &row)?;
     let exists = files.iter().any(|file| file == name);
-    let (kind, statement) = match content {
+    let (kind, change) = match content {
         None if !exists => {
             return Err(Error::not_found(format_args!("file named “{name}” on item {}", row.id)));
         }
-        None => {
-            let delete = "DELETE FROM item_files WHERE item_id = $1 AND name = $2";
-            (EventKind::FileRemoved, sql(delete, [row.id.into(), name.into()]))
-        }
+        None => (EventKind::FileRemoved, Change::RemoveFile(row.id, name.to_owned())),
         Some(_) if !exists && files.len() >= limits::FILES_PER_ITEM => {
             let detail = format!("An item may have at most {} files.", limits::FILES_PER_ITEM);
             return Err(Error::too_large(limits::FILES_PER_ITEM, detail));
         }
         Some(content) => {
-            let insert = "
-                INSERT INTO item_files VALUES ($1, $2, $3, $4, $5) ON CONFLICT (item_id, name)
-                DO UPDATE SET bytes = excluded.bytes, attached_at = excluded.attached_at, content = excluded.content";
-            let stored = turn.keyring.seal(row.key, content)?;
-            let values = [
-                row.id.into(),
-                name.into(),
-                (content.len() as i64).into(),
-                turn.now.into(),
-                stored.into(),
-            ];
-            (EventKind::FileAttached, sql(insert, values))
+            let (id, name, stored) =
+                (row.id, name.to_owned(), plan.keyring.seal(row.key, content)?);
+            (EventKind::FileAttached, Change::AttachFile { id, name, bytes: content.len(), stored })
         }
     };
-    turn.then(statement);
-    record(turn, asker, row, kind, Some(name.to_owned()));
+    plan.changes.push(change);
+    record(plan, asker, row, kind, Some(name.to_owned()));
     Ok(())
 }

@@ -4,40 +4,40 @@ use muster_model::access::Actor;
 use muster_model::items::{EventKind, LockKind};
 use muster_model::{Code, DateTime, Error, Result};
 
-use super::act::Asker;
+use super::asker::Asker;
 use super::attempts;
-use crate::queues::store::{Lock, Row, Turn};
+use super::{Lock, Plan, Row};
 
 pub(super) fn lock(
-    turn: &mut Turn,
+    plan: &mut Plan,
     asker: &Asker,
     mut row: Row,
     kind: LockKind,
     until: Option<DateTime>,
 ) -> Result<()> {
-    if until.is_some_and(|until| until <= turn.now) {
+    if until.is_some_and(|until| until <= plan.now) {
         return Err(Error::invalid("until", "A lock's date must be in the future."));
     }
     asker.may_pass(&row, kind)?;
     let actor = asker.caller.actor();
-    let overruled = overrule(turn, actor, &mut row, kind);
+    let overruled = overrule(plan, actor, &mut row, kind);
     let lock = match row.taken_lock(kind) {
         Some(own) => Lock { until, ..own.clone() },
-        None => Lock { owner: actor.clone(), since: turn.now, until, holds: false },
+        None => Lock { owner: actor.clone(), since: plan.now, until, holds: false },
     };
     row.set_lock(kind, Some(lock));
-    turn.note(
+    plan.note(
         row.id,
         EventKind::Locked,
         actor,
         None,
         Some(describe(kind, overruled, asker.reason)),
     );
-    turn.put(row);
+    plan.put(row);
     Ok(())
 }
 
-pub(super) fn unlock(turn: &mut Turn, asker: &Asker, mut row: Row, kind: LockKind) -> Result<()> {
+pub(super) fn unlock(plan: &mut Plan, asker: &Asker, mut row: Row, kind: LockKind) -> Result<()> {
     let (actor, id) = (asker.caller.actor(), row.id);
     let Some(owner) = row.lock(kind).map(|lock| lock.owner) else { return Ok(()) };
     if !owner.is(actor) && !asker.force {
@@ -52,19 +52,19 @@ pub(super) fn unlock(turn: &mut Turn, asker: &Asker, mut row: Row, kind: LockKin
         );
         return Err(Error::new(Code::Conflict, detail));
     }
-    let overruled = overrule(turn, actor, &mut row, kind);
+    let overruled = overrule(plan, actor, &mut row, kind);
     row.set_lock(kind, None);
-    turn.note(id, EventKind::Unlocked, actor, None, Some(describe(kind, overruled, asker.reason)));
-    turn.put(row);
+    plan.note(id, EventKind::Unlocked, actor, None, Some(describe(kind, overruled, asker.reason)));
+    plan.put(row);
     Ok(())
 }
 
 /// Removes someone else's lock, and returns whose it was. An attempt ends with its write lock.
-fn overrule(turn: &mut Turn, person: &Actor, row: &mut Row, kind: LockKind) -> Option<Actor> {
+fn overrule(plan: &mut Plan, person: &Actor, row: &mut Row, kind: LockKind) -> Option<Actor> {
     let owner = row.locked_against(kind, person)?;
     if kind == LockKind::Write && row.holder().is_some() {
         attempts::abandon(
-            turn,
+            plan,
             row,
             person,
             "A person took its write lock from the run.".to_owned(),

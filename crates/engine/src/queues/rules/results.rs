@@ -6,9 +6,9 @@ use muster_model::access::{Actor, ActorKind};
 use muster_model::items::{ErrorKind, EventKind, FailureKind, ItemError, Status};
 use muster_model::{Code, DateTime, Error, Json, Result};
 
-use super::act::{Asker, existing};
+use super::asker::{Asker, existing};
 use super::attempts;
-use crate::queues::store::{Row, Turn};
+use super::{Plan, Row};
 
 pub enum Report {
     Completed(Json),
@@ -33,30 +33,30 @@ impl Report {
 
     pub fn apply(
         &self,
-        turn: &mut Turn,
+        plan: &mut Plan,
         asker: &Asker,
         mut row: Row,
         attempt: Option<i32>,
     ) -> Result<()> {
         // An item that was never claimed shows attempt 0, and a client may hand that back.
-        self.check_attempt(turn, asker, &row, attempt.filter(|&attempt| attempt != 0))?;
+        self.check_attempt(plan, asker, &row, attempt.filter(|&attempt| attempt != 0))?;
         let actor = asker.caller.actor();
         match self {
             Self::Completed(output) => {
                 if !output.is_null() {
-                    row.output = Some(turn.keyring.seal_text(row.key, output.as_str())?);
+                    row.output = Some(plan.keyring.seal_text(row.key, output.as_str())?);
                     row.size += output.as_str().len();
                 }
-                finish(turn, &mut row, actor);
+                finish(plan, &mut row, actor);
             }
             Self::Failed(kind, message, output) => {
-                fail(turn, &mut row, actor, *kind, message, output)?
+                fail(plan, &mut row, actor, *kind, message, output)?
             }
             Self::Postponed(until) => {
-                let attempt = attempts::spend(turn, &mut row);
+                let attempt = attempts::spend(plan, &mut row);
                 (row.status, row.not_before) = (Status::New, Some(*until));
                 row.attempts_used -= 1;
-                turn.note(
+                plan.note(
                     row.id,
                     EventKind::Postponed,
                     actor,
@@ -65,36 +65,36 @@ impl Report {
                 );
             }
             Self::Progress(text) => {
-                turn.touch(&mut row);
+                plan.touch(&mut row);
                 row.progress = text.clone();
             }
         }
         if asker.caller.run().is_some() && !matches!(self, Self::Progress(_)) {
             attempts::let_go(&mut row, actor);
-            turn.log_result(asker.caller, &row, || self.result(&row).unwrap_or_default());
+            plan.log_result(asker.caller, &row, || self.result(&row).unwrap_or_default());
         }
         if let (Some(run), Self::Completed(_) | Self::Failed(..)) = (asker.caller.run(), self) {
-            turn.mark_run(run, true);
+            plan.mark_run(run, true);
         }
-        turn.put(row);
+        plan.put(row);
         Ok(())
     }
 
-    fn note_late(&self, turn: &mut Turn, by: &Actor, row: &Row, attempt: Option<i32>) {
+    fn note_late(&self, plan: &mut Plan, by: &Actor, row: &Row, attempt: Option<i32>) {
         let Some(result) = self.result(row) else { return };
         // The result is worth noting even if the key cannot be opened.
         let message = match self {
-            Self::Failed(_, message, _) => sealed(turn, row, message).unwrap_or_default(),
+            Self::Failed(_, message, _) => sealed(plan, row, message).unwrap_or_default(),
             _ => None,
         };
         let detail = Some(format!("Reported as {result}"));
-        turn.note(row.id, EventKind::LateResult, by, attempt, detail).message = message;
+        plan.note(row.id, EventKind::LateResult, by, attempt, detail).message = message;
     }
 
     /// Accepts a report on the caller's own open attempt, or, naming no attempt, on a new item.
     fn check_attempt(
         &self,
-        turn: &mut Turn,
+        plan: &mut Plan,
         asker: &Asker,
         row: &Row,
         attempt: Option<i32>,
@@ -104,7 +104,7 @@ impl Report {
         if !asker.alive || attempt.is_some_and(|attempt| !is_open(attempt)) {
             let happened = attempt.is_none_or(|attempt| (1..=row.attempt).contains(&attempt));
             if happened {
-                self.note_late(turn, actor, row, attempt);
+                self.note_late(plan, actor, row, attempt);
             }
             let (id, attempt) = (row.id, attempt.unwrap_or_default());
             let detail = format!(
@@ -121,7 +121,7 @@ impl Report {
         let id = row.id;
         // A run that collected the item has no attempt to name.
         if row.status == Status::Abandoned && asker.caller.run().is_some() {
-            self.note_late(turn, actor, row, None);
+            self.note_late(plan, actor, row, None);
         }
         match (row.status, row.holder().is_some_and(|holder| holder.is(actor)), attempt) {
             (Status::New, ..) | (_, true, Some(_)) => Ok(()),
@@ -143,34 +143,34 @@ impl Report {
     }
 }
 
-pub(super) fn finish(turn: &mut Turn, row: &mut Row, actor: &Actor) {
-    turn.touch(row);
+pub(super) fn finish(plan: &mut Plan, row: &mut Row, actor: &Actor) {
+    plan.touch(row);
     if row.status == Status::New {
         row.since = None;
         if actor.kind == ActorKind::Run {
             row.run = Some(actor.clone());
         } else {
-            turn.note(row.id, EventKind::Completed, actor, None, None);
+            plan.note(row.id, EventKind::Completed, actor, None, None);
         }
     }
     row.status = Status::Processed;
 }
 
 fn fail(
-    turn: &mut Turn,
+    plan: &mut Plan,
     row: &mut Row,
     actor: &Actor,
     kind: FailureKind,
     message: &str,
     output: &Json,
 ) -> Result<()> {
-    let sealed_message = sealed(turn, row, message)?;
+    let sealed_message = sealed(plan, row, message)?;
     let stored_output = match output.is_null() {
         true => None,
-        false => Some(turn.keyring.seal_text(row.key, output.as_str())?),
+        false => Some(plan.keyring.seal_text(row.key, output.as_str())?),
     };
-    let attempt = attempts::spend(turn, row);
-    if kind == FailureKind::Business || !attempts::try_again(turn, row) {
+    let attempt = attempts::spend(plan, row);
+    if kind == FailureKind::Business || !attempts::try_again(plan, row) {
         // An item that is tried again has no output, or its next robot would take it for its own.
         (row.status, row.output) = (Status::Failed, stored_output.clone());
         row.size += row.output_bytes();
@@ -185,7 +185,7 @@ fn fail(
         encrypted: sealed_message.is_some(),
     });
     let detail = Some(in_clear(kind.title(), message, row));
-    let noted = turn.note(row.id, EventKind::Failed, actor, attempt, detail);
+    let noted = plan.note(row.id, EventKind::Failed, actor, attempt, detail);
     (noted.message, noted.content) = (sealed_message, stored_output);
     Ok(())
 }
@@ -201,6 +201,6 @@ fn in_clear(what: &str, message: &str, row: &Row) -> String {
 }
 
 /// The message that [`in_clear`] leaves out.
-fn sealed(turn: &Turn, row: &Row, message: &str) -> Result<Option<Arc<str>>> {
-    row.key.map(|_| turn.keyring.seal_text(row.key, message)).transpose()
+fn sealed(plan: &Plan, row: &Row, message: &str) -> Result<Option<Arc<str>>> {
+    row.key.map(|_| plan.keyring.seal_text(row.key, message)).transpose()
 }

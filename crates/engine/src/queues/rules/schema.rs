@@ -3,7 +3,7 @@
 use jsonschema::{PatternOptions, Validator};
 use muster_model::{Error, Json, Result};
 
-use crate::queues::directory::Settings;
+use super::settings::Settings;
 
 pub fn compile(schema: &str) -> Result<Validator> {
     let refuse = |cause: &dyn std::fmt::Display| {

@@ -3,7 +3,7 @@
 use muster_model::items::{LockKind, LockOptions, Status};
 use muster_model::{DateTime, Error, Result};
 
-use crate::queues::store::Row;
+use super::Row;
 
 /// What is given here must still hold. A revision is too strict for overruling a lock, since a
 /// robot's every progress note raises it.

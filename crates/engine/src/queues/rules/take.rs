@@ -1,8 +1,6 @@
 //! Claim and collect: which items they find, how many they return, and what they do to them.
 
-use std::collections::VecDeque;
-
-use muster_model::access::ActorKind;
+use muster_model::access::{Actor, ActorKind};
 use muster_model::items::{ErrorKind, EventKind, Item, ItemError, LockKind, Status};
 use muster_model::search::{Claim, Collect, Filters, Refused, Rule, check_call_items};
 use muster_model::{Error, ItemId, Result, RunId, check, limits};
@@ -10,9 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::attempts;
 use super::results::{self, Report};
+use super::{Hidden, Lock, Plan, Row, Search, Settings, Shelf, view};
 use crate::Caller;
-use crate::queues::store::{Hidden, Lock, Pool, Row, Search, Shelf, Turn, fill_content};
-use crate::queues::view;
 
 pub struct Take {
     pub search: Search,
@@ -127,79 +124,59 @@ impl Take {
         self.effect != Effect::Deny(Vec::new())
     }
 
-    fn least(&self) -> usize {
+    pub fn least(&self) -> usize {
         if self.rule == Rule::Exactly { self.count } else { 1 }
     }
 
-    /// Whether enough items match. `wanted` is how many this taker and the like ones behind it ask
-    /// for, so that one statement serves them all.
-    pub async fn is_satisfiable(&self, turn: &mut Turn<'_>, wanted: usize) -> Result<bool> {
-        let shelved = turn.ledger.on(&self.search.shelves) as usize;
-        if turn.queue.paused || shelved < self.least() || turn.barren.contains(&self.search) {
-            return Ok(false);
-        }
-        let serves = |pool: &Pool| {
-            pool.search == self.search && (pool.complete || pool.rows.len() >= self.count)
-        };
-        if !turn.pool.as_ref().is_some_and(serves) {
-            let limit = wanted.min(limits::CALL_ITEMS).max(self.count).min(shelved);
-            let rows = VecDeque::from(turn.find(&self.search, limit).await?);
-            if rows.is_empty() {
-                turn.barren.insert(self.search.clone());
-            }
-            let complete = rows.len() < limit || limit == shelved;
-            turn.pool = Some(Pool { search: self.search.clone(), rows, complete });
-        }
-        Ok(turn.pool.as_ref().is_some_and(|pool| pool.rows.len() >= self.least()))
+    /// Whether the queue hands out anything now. A taker that may wait does so until it does.
+    pub fn may_take_from(&self, queue: &Settings) -> bool {
+        !queue.paused
     }
 
-    /// Takes from the matches that [`Self::is_satisfiable`] found. The inner result is the caller's.
-    /// It is empty if some were damaged: those are failed, and the search should be made again.
-    pub async fn apply(&self, turn: &mut Turn<'_>, caller: &Caller) -> Result<Result<Vec<Item>>> {
-        let Some(mut pool) = turn.pool.take() else { return Ok(Ok(Vec::new())) };
-        let matches = pool.rows.len().min(self.count);
-        let count = view::fitting(pool.rows.range(..matches.min(limits::CALL_ITEMS)));
-        if count < matches && self.rule != Rule::UpTo {
-            return Ok(Err(too_much(matches)));
+    /// How many of the `matches` the caller gets, or why it gets none.
+    pub fn share_of(&self, matches: &[Row], caller: &Caller) -> Result<usize> {
+        let wanted = matches.len().min(self.count);
+        let count = view::fitting(&matches[..wanted.min(limits::CALL_ITEMS)]);
+        if count < wanted && self.rule != Rule::UpTo {
+            return Err(too_much(wanted));
         }
-        let rows = &mut pool.rows.make_contiguous()[..count];
-        fill_content(&turn.reader(), turn.queue.id, rows).await?;
-        let keys = rows.iter().filter_map(|row| row.key).collect();
-        turn.open_keys(keys).await?;
-        let usable = |row: &Row| {
-            view::require_key(caller, row.key).and_then(|()| turn.keyring.require(row.key))
-        };
-        if let Err(refusal) = rows.iter().try_for_each(usable) {
-            return Ok(Err(refusal));
-        }
-        let contents = view::open_all(rows, &turn.keyring).await?;
-        // One that this would not take for work blocks nobody, and is returned without its content.
+        matches[..count]
+            .iter()
+            .try_for_each(|row| view::require_key(caller, row.key))
+            .map(|()| count)
+    }
+
+    /// False if [`Self::share_of`] would refuse only items under a key that the queue no longer has.
+    pub fn may_be_refused(&self, queue: &Settings) -> bool {
+        self.rule != Rule::UpTo || queue.key_id.is_some()
+    }
+
+    /// Fails the rows whose content could not be opened, and returns whether there were any. A row
+    /// that this would not take for work blocks nobody, and is returned without its content.
+    pub fn fail_damaged(&self, plan: &mut Plan, rows: &[Row], contents: &[view::Content]) -> bool {
         let is_free = |row: &Row| row.shelf == Some(Shelf::Ready) && self.changes_items();
         let damaged =
-            rows.iter().zip(&contents).filter(|(row, content)| content.is_none() && is_free(row));
-        let damaged: Vec<_> = damaged.map(|(row, _)| row.clone()).collect();
-        if !damaged.is_empty() {
-            damaged.into_iter().for_each(|row| fail_damaged(turn, row));
-            return Ok(Ok(Vec::new()));
-        }
-        let rows: Vec<_> =
-            if self.changes_items() { pool.rows.drain(..count).collect() } else { rows.to_vec() };
-        let items = rows
-            .into_iter()
-            .zip(contents)
-            .map(|(row, content)| self.take(turn, caller, row, content))
-            .collect();
-        turn.pool = Some(pool);
-        if self.changes_items() {
-            turn.mark_run(RunId(caller.actor().id), self.effect == Effect::Finish);
-        }
-        Ok(Ok(items))
+            rows.iter().zip(contents).filter(|(row, content)| content.is_none() && is_free(row));
+        damaged.map(|(row, _)| fail_damaged(plan, row.clone())).count() > 0
     }
 
-    fn take(&self, turn: &mut Turn, caller: &Caller, mut row: Row, content: view::Content) -> Item {
+    pub fn apply(
+        &self,
+        plan: &mut Plan,
+        caller: &Caller,
+        rows: impl Iterator<Item = (Row, view::Content)>,
+    ) -> Vec<Item> {
+        let items = rows.map(|(row, content)| self.take(plan, caller, row, content)).collect();
+        if self.changes_items() {
+            plan.mark_run(RunId(caller.actor().id), self.effect == Effect::Finish);
+        }
+        items
+    }
+
+    fn take(&self, plan: &mut Plan, caller: &Caller, mut row: Row, content: view::Content) -> Item {
         let run = caller.actor();
         match &self.effect {
-            Effect::Claim => attempts::begin(turn, &mut row, run),
+            Effect::Claim => attempts::begin(plan, &mut row, run),
             Effect::Finish => {}
             Effect::Deny(denials) => {
                 // An item has one holder. Denying only reading also finds those that another run has.
@@ -209,9 +186,9 @@ impl Take {
                 for &kind in denials {
                     row.set_lock(
                         kind,
-                        Some(Lock { owner: run.clone(), since: turn.now, until: None, holds }),
+                        Some(Lock { owner: run.clone(), since: plan.now, until: None, holds }),
                     );
-                    turn.note(
+                    plan.note(
                         row.id,
                         EventKind::Locked,
                         run,
@@ -221,21 +198,20 @@ impl Take {
                 }
             }
         }
-        let item = view::with_content(&row, &turn.queue.name, content);
+        let item = view::with_content(&row, &plan.queue.name, content);
         if self.effect == Effect::Finish {
-            results::finish(turn, &mut row, run);
-            turn.log_result(caller, &row, || "completed".to_owned());
+            results::finish(plan, &mut row, run);
+            plan.log_result(caller, &row, || "completed".to_owned());
         }
         if self.changes_items() {
-            turn.put(row);
+            plan.put(row);
         }
         item
     }
 
-    /// Of the items that the first answer had, those that the run still holds. They must be loaded.
-    pub fn replay(&self, turn: &Turn, caller: &Caller, took: &Took) -> Vec<Item> {
-        let run = caller.actor();
-        let still_held = |row: &Row, attempt| match &self.effect {
+    /// Whether the `run` still holds a `row` that the first answer to its request had, at this `attempt`.
+    pub fn still_holds(&self, run: &Actor, row: &Row, attempt: i32) -> bool {
+        match &self.effect {
             Effect::Claim => {
                 row.attempt == attempt && row.holder().is_some_and(|holder| holder.is(run))
             }
@@ -243,21 +219,12 @@ impl Take {
             Effect::Deny(denials) => denials
                 .iter()
                 .all(|&kind| row.taken_lock(kind).is_some_and(|lock| lock.owner.is(run))),
-        };
-        let rows = took
-            .items()
-            .filter_map(|(id, attempt)| turn.get(id).filter(|row| still_held(row, attempt)));
-        let items = rows.map(|row| view::show(row, &turn.queue.name, caller, &turn.keyring));
-        // Finishing returns items as they were found.
-        items
-            .map(|item| {
-                if self.effect == Effect::Finish {
-                    Item { status: Status::New, ..item }
-                } else {
-                    item
-                }
-            })
-            .collect()
+        }
+    }
+
+    /// An item as the first answer had it. Finishing returns items as they were found.
+    pub fn as_taken(&self, item: Item) -> Item {
+        if self.effect == Effect::Finish { Item { status: Status::New, ..item } } else { item }
     }
 }
 
@@ -274,10 +241,10 @@ fn too_much(matches: usize) -> Error {
     )
 }
 
-fn fail_damaged(turn: &mut Turn, mut row: Row) {
+fn fail_damaged(plan: &mut Plan, mut row: Row) {
     let message = "Its stored content is damaged and cannot be opened.".to_owned();
-    turn.touch(&mut row);
-    turn.note(row.id, EventKind::Failed, &turn.write.actor.clone(), None, Some(message.clone()));
+    plan.touch(&mut row);
+    plan.note(row.id, EventKind::Failed, &Actor::system("Muster"), None, Some(message.clone()));
     (row.status, row.error) = (Status::Failed, Some(ItemError::new(ErrorKind::Damaged, message)));
-    turn.put(row);
+    plan.put(row);
 }

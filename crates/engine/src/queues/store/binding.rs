@@ -5,7 +5,6 @@
 
 use sqlx::encode::IsNull;
 use sqlx::error::BoxDynError;
-use sqlx::postgres::types::PgRecordEncoder;
 use sqlx::postgres::{PgArgumentBuffer, PgHasArrayType, PgTypeInfo};
 use sqlx::{Encode, Postgres, Type};
 
@@ -16,8 +15,10 @@ pub(super) const MANY: usize = 200;
 /// A row of a table.
 pub(super) trait Stored {
     const TABLE: &str;
+    /// All of them, in the table's order, since a few rows are sent as records of the table's type.
+    const COLUMNS: &str;
 
-    /// Adds every column, in the table's order.
+    /// Adds the value of each of [`Self::COLUMNS`].
     fn columns<'r>(to: &mut impl Columns<'r, Self>)
     where
         Self: 'r;
@@ -89,22 +90,35 @@ struct Records<'r, T>(&'r [T]);
 
 struct Record<'r, T>(&'r T);
 
+/// Writes a record as Postgres's `record_recv` reads it: the number of its fields, and for each
+/// its type, its length or -1 for null, and its value.
 struct Fields<'a, 'r, T> {
     row: &'r T,
-    encoder: PgRecordEncoder<'a>,
+    buffer: &'a mut PgArgumentBuffer,
+    count: u32,
     refusal: Option<BoxDynError>,
 }
 
-impl<'a: 'r, 'r, T> Fields<'a, 'r, T> {
-    fn encode(&mut self, value: impl Encode<'r, Postgres> + Type<Postgres>) -> &mut Self {
-        if let Err(refusal) = self.encoder.encode(value) {
-            self.refusal = Some(refusal);
+impl<'r, T> Fields<'_, 'r, T> {
+    fn encode<V: Encode<'r, Postgres> + Type<Postgres>>(&mut self, value: V) -> &mut Self {
+        let oid = V::type_info().oid().expect("every column has a built-in type");
+        self.buffer.extend(oid.0.to_be_bytes());
+        let length_at = self.buffer.len();
+        self.buffer.extend((-1_i32).to_be_bytes());
+        match value.encode(self.buffer) {
+            Ok(IsNull::No) => {
+                let length = (self.buffer.len() - length_at - 4) as u32;
+                self.buffer[length_at..][..4].copy_from_slice(&length.to_be_bytes());
+            }
+            Ok(IsNull::Yes) => {}
+            Err(refusal) => self.refusal = Some(refusal),
         }
+        self.count += 1;
         self
     }
 }
 
-impl<'a: 'r, 'r, T> Columns<'r, T> for Fields<'a, 'r, T> {
+impl<'r, T> Columns<'r, T> for Fields<'_, 'r, T> {
     fn each<V: Field<'r>>(&mut self, value: impl Fn(&'r T) -> V) -> &mut Self {
         self.encode(value(self.row))
     }
@@ -134,10 +148,11 @@ impl<T: Stored> Encode<'_, Postgres> for Records<'_, T> {
 
 impl<T: Stored> Encode<'_, Postgres> for Record<'_, T> {
     fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
-        let mut fields =
-            Fields { row: self.0, encoder: PgRecordEncoder::new(buffer), refusal: None };
+        let count_at = buffer.len();
+        buffer.extend(0_u32.to_be_bytes());
+        let mut fields = Fields { row: self.0, buffer, count: 0, refusal: None };
         T::columns(&mut fields);
-        fields.encoder.finish();
+        fields.buffer[count_at..][..4].copy_from_slice(&fields.count.to_be_bytes());
         fields.refusal.map_or(Ok(IsNull::No), Err)
     }
 }

@@ -13,6 +13,8 @@ pub(super) struct Compound {
     /// The first value that could not be bound, which fails the statement.
     refusal: Option<BoxDynError>,
     parts: Vec<String>,
+    /// Expressions that fail the whole statement if a part did not do what was expected.
+    requirements: Vec<String>,
 }
 
 impl Compound {
@@ -29,11 +31,15 @@ impl Compound {
         name
     }
 
+    pub fn require(&mut self, requirement: String) {
+        self.requirements.push(requirement);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.parts.is_empty()
     }
 
-    /// Runs every part, and then `select`. Outside a transaction it returns only once committed.
+    /// Runs every part. The one row that it returns begins with the value of `select`. Outside a transaction it returns only once committed.
     pub async fn run(
         self,
         db: &mut PgConnection,
@@ -42,7 +48,8 @@ impl Compound {
         if let Some(refusal) = self.refusal {
             return Err(muster_model::Error::internal(refusal));
         }
-        let text = AssertSqlSafe(format!("WITH {} {select}", self.parts.join(", ")));
+        let selected = [&[select.to_owned()], &self.requirements[..]].concat().join(", ");
+        let text = AssertSqlSafe(format!("WITH {} SELECT {selected}", self.parts.join(", ")));
         let query = sqlx::query_with(text, self.arguments);
         Ok(query.fetch_all(db).await.map_err(failed)?)
     }

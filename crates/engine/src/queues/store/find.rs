@@ -3,38 +3,19 @@
 use std::fmt::Write;
 
 use muster_model::search::{Filters, ReferenceMatch, Sort};
-use muster_model::{ItemId, QueueId, Result, RunId, limits};
+use muster_model::{ItemId, QueueId, Result, limits};
 use sea_orm::{ConnectionTrait, Value};
 use serde_json::json;
 
+use super::Position;
 use super::load::{COLUMNS, DATA, read_rows};
 use super::order::{Part, following, order};
-use super::{Position, Row, Shelf};
 use crate::database::{Bindings, one_row};
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Search {
-    pub shelves: Vec<Shelf>,
-    pub filters: Filters,
-    pub hidden: Hidden,
-}
-
-/// What a search passes over, beyond the shelves that it leaves out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Hidden {
-    Nothing,
-    ReadLockedAgainst(RunId),
-    NotDueOrReadLocked,
-    NotDueOrLocked,
-}
+use crate::queues::rules::{Hidden, Row, Search, Shelf};
 
 impl Search {
-    pub fn ready(filters: Filters) -> Self {
-        Self { shelves: vec![Shelf::Ready], filters, hidden: Hidden::Nothing }
-    }
-
     /// Whether this is the usual claim: the first ready items, whatever they are.
-    pub(super) fn takes_from_the_front(&self) -> bool {
+    pub(super) fn takes_the_first_ready(&self) -> bool {
         self.shelves == [Shelf::Ready] && self.filters == Filters::default()
     }
 

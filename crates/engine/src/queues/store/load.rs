@@ -10,9 +10,9 @@ use sqlx::Row as _;
 use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 
-use super::row::NEVER;
-use super::{Row, Shelf};
 use crate::database::sql;
+use crate::queues::rules::row::NEVER;
+use crate::queues::rules::{Row, Shelf};
 
 /// What [`read_rows`] expects of `items i`. The output and the data follow them.
 pub const COLUMNS: &str = "

@@ -1,20 +1,24 @@
-//! How items are kept. All SQL on the hot tables is here.
+//! How items are kept. All SQL on the tables of items is here, and no rule of the product is.
 
 mod binding;
+mod columns;
 mod compound;
+pub mod files;
 mod find;
-mod ledger;
+pub mod history;
 mod load;
 mod order;
-mod row;
+pub mod queue;
+pub mod references;
+pub mod reports;
+pub mod runs;
 mod save;
-mod tables;
+mod shelves;
+mod state;
 mod turn;
+pub mod upkeep;
 
-pub(super) use find::{Hidden, Search};
-pub(super) use ledger::Ledger;
-pub(super) use load::{COLUMNS, fill_content, read_rows};
-pub(super) use order::{Position, oldest_ready};
-pub(super) use row::{Lock, Row, Shelf};
-pub(super) use save::erase;
-pub(super) use turn::{Clock, Memory, Pool, Proposal, RunState, Turn, Wanted};
+pub(super) use load::fill_content;
+pub(super) use order::Position;
+pub(super) use state::QueueState;
+pub(super) use turn::{Cache, Clock, Matches, OptimisticSave, RunState, Turn, Wanted};

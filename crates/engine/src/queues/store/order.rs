@@ -8,10 +8,12 @@ use muster_model::search::Sort;
 use sea_orm::Value;
 use serde::{Deserialize, Serialize};
 
-use super::Row;
-use super::row::NEVER;
 use crate::database::Bindings;
+use crate::queues::rules::Row;
+use crate::queues::rules::row::NEVER;
 
+/// The year 10000 stands for no deadline. Naming it lets Postgres use the partial indexes.
+pub(super) const HAS_DEADLINE: &str = "i.deadline < '10000-01-01 00:00Z'";
 const AGE: &str = "i.created_at";
 
 /// A place in an order. It needs no id, because no two items of a queue share a time.

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use muster_model::{DateTime, ItemId, QueueId, Result};
+use muster_model::{DateTime, Error, ItemId, QueueId, Result};
 use sea_orm::{ConnectionTrait, Statement, Value};
-use strum::{EnumCount, VariantArray};
 
+use super::QueueState;
 use super::binding::{MANY, Stored, select};
+use super::columns::{Body, Key, Reference, Shelved};
 use super::compound::Compound;
-use super::tables::{Body, Key, Noted, Reference, Shelved};
-use super::{Ledger, Row, Shelf};
+use super::shelves::{self, Shelves};
 use crate::database::sql;
+use crate::queues::rules::{HistoryEntry, Row, Shelf};
 use crate::request_keys::Remembered;
 use crate::runs::log;
 use crate::transaction::Transaction;
@@ -21,20 +22,20 @@ pub(super) struct Unsaved {
     /// Each changed item, with the shelf on which the database has it.
     pub moved: BTreeMap<ItemId, Option<Shelf>>,
     /// The shelves to which one of those was put back.
-    pub stayed: [bool; Shelf::COUNT],
+    pub stayed: Shelves,
     /// Whether any of those is in `ready_tags`.
     pub moved_tags: bool,
     pub deleted: Vec<i64>,
     pub bodies: Vec<Body>,
     /// Whether each is now in use.
     pub references: BTreeMap<String, bool>,
-    pub events: Vec<Noted>,
+    pub events: Vec<HistoryEntry>,
     pub new_keys: BTreeMap<String, Remembered>,
     /// New answers for keys that are stored already.
     pub answers: BTreeMap<String, String>,
     pub log: Vec<log::Entry>,
-    /// Rare writes, which follow the rest in order.
-    pub statements: Vec<Statement>,
+    /// Rare writes, which follow the rest in order. Each has the number of rows that it must change, if that is known.
+    pub statements: Vec<(Statement, Option<u64>)>,
 }
 
 /// One statement in the making.
@@ -78,10 +79,16 @@ impl Unsaved {
 
     /// Runs what [`Self::add_to`] left out.
     pub async fn save_the_rest(self, db: &Transaction) -> Result<()> {
-        let erased =
-            (!self.deleted.is_empty()).then(|| erase("SELECT unnest($1)", [self.deleted.into()]));
-        for statement in self.statements.into_iter().chain(erased) {
-            db.execute_raw(statement).await?;
+        for (statement, expected) in self.statements {
+            let changed = db.execute_raw(statement).await?.rows_affected();
+            if let Some(expected) = expected.filter(|&expected| expected != changed) {
+                return Err(Error::internal(format!(
+                    "a turn changed {changed} rows, and expected {expected}"
+                )));
+            }
+        }
+        if !self.deleted.is_empty() {
+            db.execute_raw(erase("SELECT unnest($1)", [self.deleted.into()])).await?;
         }
         Ok(())
     }
@@ -89,19 +96,23 @@ impl Unsaved {
     /// Returns the condition under which the rows may be shelved again.
     fn unshelve(&self, save: &mut Save) -> String {
         let Save { compound, only_if, .. } = save;
-        let mut leaving: [Vec<i64>; Shelf::COUNT] = Default::default();
+        let mut leaving = BTreeMap::<Shelf, Vec<i64>>::new();
         for (id, from) in &self.moved {
-            from.iter().for_each(|&shelf| leaving[shelf as usize].push(id.0));
+            from.iter().for_each(|&shelf| leaving.entry(shelf).or_default().push(id.0));
         }
         let mut after_deletes = only_if.clone();
-        for (&shelf, ids) in Shelf::VARIANTS.iter().zip(leaving).filter(|(_, ids)| !ids.is_empty())
-        {
+        for (shelf, ids) in leaving {
             let (stays, untags) =
-                (self.stayed[shelf as usize], shelf == Shelf::Ready && self.moved_tags);
+                (self.stayed.contains(shelf), shelf == Shelf::Ready && self.moved_tags);
             let (table, ids) = (shelf.table(), compound.bind(ids));
-            let returning = if stays || untags { "RETURNING *" } else { "" };
+            let returning =
+                if untags { "queue_id, tags, priority, deadline, created_at" } else { "1" };
             let gone = compound.push(format!(
-                "DELETE FROM {table} WHERE id = ANY ({ids}) AND {only_if} {returning}"
+                "DELETE FROM {table} WHERE id = ANY ({ids}) AND {only_if} RETURNING {returning}"
+            ));
+            // If the cache had a row on the wrong shelf, the turn could hand out a processed item again.
+            compound.require(format!(
+                "CASE WHEN {only_if} THEN expect_rows((SELECT count(*) FROM {gone}), cardinality({ids})) END"
             ));
             // Parts run in no set order. A row that stays on its shelf must be gone before it returns.
             if stays {
@@ -164,7 +175,7 @@ impl Save {
             return self.shelve_in("items", &rows, condition);
         }
         // The rows of one shelf have more in common, and need not be led there one by one.
-        rows.sort_by_key(|it| it.0.shelf.map(|shelf| shelf as u8));
+        rows.sort_by_key(|it| it.0.shelf);
         for rows in rows.chunk_by(|one, next| one.0.shelf == next.0.shelf) {
             let shelf = rows[0].0.shelf.expect("a moved row has been put");
             self.shelve_in(&shelf.table(), rows, condition);
@@ -179,13 +190,14 @@ impl Save {
             rows.iter().any(|it| it.0.shelf == Some(Shelf::Ready) && !it.0.tags.is_empty());
         let returning = if has_tags { "RETURNING *" } else { "" };
         let select = select(&mut self.compound, rows);
-        let new = self
-            .compound
-            .push(format!("INSERT INTO {table} {select} WHERE {condition} {returning}"));
+        let new = self.compound.push(format!(
+            "INSERT INTO {table} ({}) {select} WHERE {condition} {returning}",
+            Shelved::COLUMNS
+        ));
         if has_tags {
             self.compound.push(format!(
-                "INSERT INTO ready_tags SELECT queue_id, deadline, created_at, id, ~priority, unnest(tags)
-                 FROM {new} WHERE shelf = 0"
+                "INSERT INTO ready_tags (queue_id, deadline, created_at, id, rank, tag)
+                 SELECT queue_id, deadline, created_at, id, ~priority, unnest(tags) FROM {new} WHERE {}", shelves::only(Shelf::Ready)
             ));
         }
     }
@@ -193,40 +205,47 @@ impl Save {
     pub fn insert<T: Stored>(&mut self, rows: &[T]) {
         if !rows.is_empty() {
             let select = select(&mut self.compound, rows);
-            self.compound.push(format!("INSERT INTO {} {select} WHERE {}", T::TABLE, self.only_if));
+            self.compound.push(format!(
+                "INSERT INTO {} ({}) {select} WHERE {}",
+                T::TABLE,
+                T::COLUMNS,
+                self.only_if
+            ));
         }
     }
 
-    /// `previous` is the time of the ledger that it follows.
-    pub fn append_ledger(&mut self, ledger: &Ledger, previous: DateTime) {
+    /// `previous` is the time of the state that it follows.
+    pub fn append_state(&mut self, state: &QueueState, previous: DateTime) {
         let Self { compound, only_if, .. } = self;
         let queue = compound.bind(self.queue.0);
         let values = [
-            compound.bind(ledger.at),
-            compound.bind(ledger.counts),
-            compound.bind(ledger.processed),
-            compound.bind(ledger.failed),
-            compound.bind(ledger.next_wake),
-            compound.bind(ledger.front.map(|front| front.priority)),
-            compound.bind(ledger.front.map(|front| front.deadline)),
-            compound.bind(ledger.front.map(|front| front.at)),
+            compound.bind(state.at),
+            compound.bind(state.counts),
+            compound.bind(state.processed),
+            compound.bind(state.failed),
+            compound.bind(state.next_wake),
+            compound.bind(state.scan_start.map(|front| front.priority)),
+            compound.bind(state.scan_start.map(|front| front.deadline)),
+            compound.bind(state.scan_start.map(|front| front.at)),
         ];
         let values = values.join(", ");
-        let superseded = previous.timestamp() / 10 == ledger.at.timestamp() / 10;
+        let superseded = previous.timestamp() / 10 == state.at.timestamp() / 10;
         let at = compound.bind(superseded.then_some(previous));
         // The row that this one replaces hands on the highest backlog that it knew of.
         let replaced = compound.push(format!(
             "DELETE FROM ledgers WHERE queue_id = {queue} AND at = {at} AND {only_if}
-             RETURNING greatest(peak, counts[1] + counts[2] + counts[3])"
+             RETURNING greatest(peak, {})",
+            shelves::count(Shelf::is_new)
         ));
         compound.push(format!(
-            "INSERT INTO ledgers SELECT {queue}, {values}, (TABLE {replaced}) WHERE {only_if}"
+            "INSERT INTO ledgers (queue_id, at, counts, processed, failed, next_wake, front_priority, front_deadline, front_created_at, peak)
+             SELECT {queue}, {values}, (TABLE {replaced}) WHERE {only_if}"
         ));
     }
 }
 
 /// Deletes what belongs to the items whose ids `select` yields, other than their rows in `items`.
-pub fn erase(select: &str, values: impl IntoIterator<Item = Value>) -> Statement {
+pub(super) fn erase(select: &str, values: impl IntoIterator<Item = Value>) -> Statement {
     let delete = format!(
         "WITH gone (id) AS ({select}),
          events AS (DELETE FROM item_events WHERE item_id = ANY (ARRAY(TABLE gone))),

@@ -1,10 +1,8 @@
-//! What a turn knows of its callers: whether their runs live, and what their keys recall.
+//! What a turn knows of its callers: whether their runs are alive, and whether their requests were answered before.
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
-use muster_model::notices::Topic;
-use muster_model::runs::LogLevel;
 use muster_model::{Error, QueueId, Result, RunId};
 use sea_orm::QueryResult;
 use serde::Serialize;
@@ -12,9 +10,7 @@ use serde::Serialize;
 use super::{Assumed, Turn};
 use crate::Caller;
 use crate::database::{one_row, sql};
-use crate::queues::store::Row;
 use crate::request_keys::{Remembered, RequestKey};
-use crate::runs::log;
 use crate::write::Write;
 
 const MOST_SPARE_IDS: usize = 20_000;
@@ -23,8 +19,8 @@ const MOST_SPARE_IDS: usize = 20_000;
 pub struct RunState {
     pub alive: bool,
     pub stopping: bool,
-    took: bool,
-    reported: bool,
+    pub(super) took: bool,
+    pub(super) reported: bool,
 }
 
 impl RunState {
@@ -62,27 +58,27 @@ fn ids(opened: &QueryResult, column: &str) -> Result<Vec<i64>> {
 impl Turn<'_> {
     /// Makes sure of ids for this many new items. A busy queue reserves some for later turns.
     pub async fn reserve_ids(&mut self, count: usize) -> Result<()> {
-        if self.memory.spare_ids.end - self.memory.spare_ids.start < count as i64 {
-            let count = count + self.memory.added.min(MOST_SPARE_IDS);
+        if self.cache.spare_ids.end - self.cache.spare_ids.start < count as i64 {
+            let count = count + self.cache.added.min(MOST_SPARE_IDS);
             let reserve = sql("SELECT new_item_ids($1)", [(count as i32).into()]);
             let first = one_row(&self.write.tx.at_once(), reserve).await?.try_get_by_index(0)?;
-            self.memory.add_ids(first, count);
+            self.cache.add_ids(first, count);
         }
         Ok(())
     }
 
-    /// Takes it that the runs are at work, and that the keys are new unless they are in memory.
+    /// Assumes that the runs are at work, and that the request keys are new unless the cache has them.
     pub(super) fn assume(&mut self, runs: Vec<RunId>, keys: Vec<String>) -> Assumed {
-        let mut assumed = Assumed::new(&self.memory, self.now);
+        let mut assumed = Assumed::new(&self.cache, self.now);
         for run in runs {
-            let marks = self.memory.runs.get(&run).copied().unwrap_or_default();
+            let marks = self.cache.runs.get(&run).copied().unwrap_or_default();
             if self.runs.insert(run, RunState { alive: true, stopping: false, ..marks }).is_none() {
                 assumed.runs.push(run.0);
             }
         }
         for key in keys {
             if let Entry::Vacant(entry) = self.remembered.entry(key) {
-                let known = self.memory.keys.remove(entry.key());
+                let known = self.cache.keys.remove(entry.key());
                 assumed.keys.extend(known.is_none().then(|| entry.key().clone()));
                 entry.insert(known);
             }
@@ -90,10 +86,10 @@ impl Turn<'_> {
         assumed
     }
 
-    /// Keeps what the key of a request that goes on waiting recalls, for the turn that answers it.
+    /// Caches the stored answer of a request that goes on waiting, for the turn that will end its wait.
     pub fn keep_key(&mut self, request: &RequestKey) {
         if let Some((key, Some(known))) = self.remembered.remove_entry(&request.key) {
-            self.memory.keys.insert(key, known);
+            self.cache.keys.insert(key, known);
         }
     }
 
@@ -104,7 +100,7 @@ impl Turn<'_> {
 
     pub(super) fn absorb(&mut self, opened: &QueryResult, wanted: Wanted) -> Result<()> {
         if let Some(first) = opened.try_get("", "first_id")? {
-            self.memory.add_ids(first, wanted.new_items);
+            self.cache.add_ids(first, wanted.new_items);
         }
         let set = |column| ids(opened, column).map(HashSet::<i64>::from_iter);
         let (alive, stopping, took, reported) =
@@ -122,13 +118,13 @@ impl Turn<'_> {
         let mut known = known.map_err(Error::internal)?.unwrap_or_default();
         for key in wanted.keys {
             let remembered = known.remove(&key);
-            self.memory.keys.remove(&key);
+            self.cache.keys.remove(&key);
             self.remembered.entry(key).or_insert(remembered);
         }
         Ok(())
     }
 
-    /// A caller that is no run is as good as a live one.
+    /// A caller that is not a run, such as a person, counts as alive.
     pub async fn run(&mut self, run: Option<RunId>) -> Result<RunState> {
         let Some(run) = run else { return Ok(RunState { alive: true, ..RunState::default() }) };
         if !self.runs.contains_key(&run) {
@@ -142,16 +138,6 @@ impl Turn<'_> {
         let run = caller.run().and_then(|run| self.runs.get(&run));
         let remembered = caller.request().and_then(|request| self.remembered.get(&request.key));
         run.is_some_and(|run| !run.alive || run.stopping) || remembered.is_some_and(Option::is_some)
-    }
-
-    /// Notes, for the launcher, that the run has taken an item, and perhaps reported on one.
-    pub fn mark_run(&mut self, run: RunId, reported: bool) {
-        let state = self.runs.entry(run).or_default();
-        if !state.took || (reported && !state.reported) {
-            (state.took, state.reported) = (true, state.reported || reported);
-            let update = "UPDATE run_queues SET took = true, reported = reported OR $3 WHERE run_id = $1 AND queue_id = $2";
-            self.then(sql(update, [run.into(), self.queue.id.into(), reported.into()]));
-        }
     }
 
     pub async fn recall(&mut self, request: &RequestKey) -> Result<Option<Remembered>> {
@@ -173,18 +159,5 @@ impl Turn<'_> {
         } else {
             self.unsaved.answers.insert(key.clone(), remembered.answer);
         }
-    }
-
-    /// Tells of an item's result in the log of the calling run, if it keeps one that wants it.
-    pub fn log_result(&mut self, caller: &Caller, row: &Row, result: impl FnOnce() -> String) {
-        let level = LogLevel::Business;
-        let Some(run) = caller.run().filter(|_| caller.log_level() >= Some(level)) else { return };
-        let reference = row.reference.as_ref().map(|text| format!(" ({text})")).unwrap_or_default();
-        self.unsaved.log.push(log::Entry {
-            run,
-            level,
-            text: format!("Item {}{reference} {}", row.id, result()),
-        });
-        self.write.notify(Topic::RunLog(run));
     }
 }

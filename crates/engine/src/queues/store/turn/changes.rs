@@ -1,62 +1,98 @@
-//! Changing items. Whatever puts a row keeps the counts, the claim's starting place and the next
-//! wake-up right without knowing of them.
+//! Applying a rule's changes to the turn. This keeps the counts, the place where a claim starts and
+//! the next wake-up right, so no rule needs to know of them.
 
-use chrono::Duration;
-use muster_model::access::Actor;
-use muster_model::items::{Event, EventKind};
-use muster_model::{DateTime, ItemId};
-use sea_orm::Statement;
+use muster_model::RunId;
+use muster_model::notices::Topic;
 
 use super::Turn;
-use crate::queues::store::tables::{Body, Noted};
-use crate::queues::store::{Row, Shelf};
+use crate::database::sql;
+use crate::queues::rules::{Change, Plan, Row, Shelf};
+use crate::queues::store::columns::Body;
+use crate::runs::log;
 
 impl Turn<'_> {
-    /// A time that is later than any other in this queue.
-    pub fn tick(&mut self) -> DateTime {
-        self.ledger.at = self.now.max(self.ledger.at + Duration::microseconds(1));
-        self.ledger.at
+    /// Runs a rule, and applies the changes that it asks for. They are written when the turn is saved.
+    pub fn decide<T>(&mut self, rule: impl FnOnce(&mut Plan) -> T) -> T {
+        let mut plan = Plan {
+            queue: &self.queue,
+            now: self.now,
+            keyring: &self.keyring,
+            references: &self.references,
+            last_time: self.state.at,
+            spare_ids: self.cache.spare_ids.clone(),
+            changes: Vec::new(),
+        };
+        let answer = rule(&mut plan);
+        let Plan { last_time, spare_ids, changes, .. } = plan;
+        self.cache.added += (spare_ids.start - self.cache.spare_ids.start) as usize;
+        (self.state.at, self.cache.spare_ids) = (last_time, spare_ids);
+        changes.into_iter().for_each(|change| self.apply(change));
+        answer
     }
 
-    /// Marks a change to the item itself, which taking or releasing a lock is not.
-    pub fn touch(&mut self, row: &mut Row) {
-        row.updated_at = self.tick();
-        row.revision = row.revision.wrapping_add(1);
-    }
-
-    /// One of the ids that were reserved.
-    pub fn new_id(&mut self) -> ItemId {
-        self.memory.added += 1;
-        ItemId(self.memory.spare_ids.next().expect("an id was fetched for each item to add"))
-    }
-
-    pub fn add(&mut self, row: Row, by: &Actor) {
-        let body = |data| Body { id: row.id, queue: row.queue, added_by: (by.kind, by.id), data };
-        self.unsaved.bodies.extend(row.data.clone().map(body));
-        self.put(row);
-    }
-
-    pub fn put(&mut self, mut row: Row) {
-        let shelf = row.settle(self.now);
-        if shelf == Shelf::Ready && row.shelf != Some(Shelf::Ready) {
-            row.since = Some(self.now.max(row.updated_at));
+    fn apply(&mut self, change: Change) {
+        let unsaved = &mut self.unsaved;
+        match change {
+            Change::Create { id, by, data } => {
+                unsaved.bodies.push(Body { id, queue: self.queue.id, added_by: by, data });
+            }
+            Change::Put(row, shelf) => self.put(row, shelf),
+            Change::Delete(row) => self.delete(&row),
+            Change::SetData(id, data) => {
+                let update = "UPDATE item_bodies SET data = $2 WHERE id = $1";
+                unsaved.statements.push((sql(update, [id.into(), (&*data).into()]), Some(1)));
+            }
+            Change::AttachFile { id, name, bytes, stored } => {
+                let insert = "
+                    INSERT INTO item_files (item_id, name, bytes, attached_at, content) VALUES ($1, $2, $3, $4, $5)
+                    ON CONFLICT (item_id, name)
+                    DO UPDATE SET bytes = excluded.bytes, attached_at = excluded.attached_at, content = excluded.content";
+                let values =
+                    [id.into(), name.into(), (bytes as i64).into(), self.now.into(), stored.into()];
+                unsaved.statements.push((sql(insert, values), Some(1)));
+            }
+            Change::RemoveFile(id, name) => {
+                let delete = "DELETE FROM item_files WHERE item_id = $1 AND name = $2";
+                unsaved.statements.push((sql(delete, [id.into(), name.into()]), Some(1)));
+            }
+            Change::Reference(reference, used) => {
+                self.references.insert(reference.clone(), used);
+                // A reference that is taken and freed again in one turn needs no write.
+                if unsaved.references.remove(&reference).is_none() {
+                    unsaved.references.insert(reference, used);
+                }
+            }
+            Change::Event(entry) => {
+                unsaved.events.push(*entry);
+                self.changed = true;
+            }
+            Change::MarkRun { run, reported } => self.mark_run(run, reported),
+            Change::Log(run, level, text) => {
+                unsaved.log.push(log::Entry { run, level, text });
+                self.write.notify(Topic::RunLog(run));
+            }
+            Change::Audit(actor, entry) => self.write.audit_as(&actor, *entry),
         }
-        self.unsaved.stayed[shelf as usize] |= self.lift(&row) == Some(shelf);
-        self.ledger.arrive(&row, shelf);
-        self.ledger.next_wake =
-            self.ledger.next_wake.into_iter().chain(row.wake_at(self.now)).min();
-        self.barren.retain(|search| !search.shelves.contains(&shelf));
-        self.stale[shelf as usize] = true;
+    }
+
+    fn put(&mut self, mut row: Box<Row>, shelf: Shelf) {
+        if self.lift(&row) == Some(shelf) {
+            self.unsaved.stayed.insert(shelf);
+        }
+        self.state.arrive(&row, shelf);
+        self.state.next_wake = self.state.next_wake.into_iter().chain(row.wake_at(self.now)).min();
+        self.empty_searches.retain(|search| !search.shelves.contains(&shelf));
+        self.stale.insert(shelf);
         row.shelf = Some(shelf);
         if shelf == Shelf::Ready {
-            self.memory.front.offer(&row, self.ledger.on(&[shelf]) as usize);
+            self.cache.ready.offer(&row, self.state.on(&[shelf]) as usize);
         }
-        self.rows.insert(row.id, Some(Box::new(row)));
+        self.rows.insert(row.id, Some(row));
     }
 
-    pub fn delete(&mut self, row: &Row) {
+    fn delete(&mut self, row: &Row) {
         self.lift(row);
-        row.shelf.into_iter().for_each(|shelf| self.ledger.leave(shelf));
+        row.shelf.into_iter().for_each(|shelf| self.state.leave(shelf));
         self.rows.insert(row.id, None);
         self.unsaved.deleted.push(row.id.0);
     }
@@ -65,51 +101,27 @@ impl Turn<'_> {
     fn lift(&mut self, row: &Row) -> Option<Shelf> {
         match row.shelf {
             Some(Shelf::Ready) => {
-                self.ledger.front = self.memory.front.remove(row).or(self.ledger.front);
+                self.state.scan_start = self.cache.ready.remove(row).or(self.state.scan_start);
                 // An edit may have taken its tags away.
                 let has_tags = |row: &Row| !row.tags.is_empty();
                 self.unsaved.moved_tags |= has_tags(row) || self.get(row.id).is_some_and(has_tags);
             }
-            Some(Shelf::InProgress) => drop(self.memory.in_progress.remove(&row.id)),
+            Some(Shelf::InProgress) => drop(self.cache.in_progress.remove(&row.id)),
             _ => {}
         }
-        row.shelf.into_iter().for_each(|shelf| self.stale[shelf as usize] = true);
-        self.pool = None;
+        row.shelf.into_iter().for_each(|shelf| self.stale.insert(shelf));
+        self.matches = None;
         self.changed = true;
         *self.unsaved.moved.entry(row.id).or_insert(row.shelf)
     }
 
-    /// Takes or frees a reference, if the queue wants them unique.
-    pub fn use_reference(&mut self, reference: Option<&String>, used: bool) {
-        let Some(reference) = reference.filter(|_| self.queue.unique_references) else { return };
-        self.references.insert(reference.clone(), used);
-        // Taken and freed again in one turn, it needs no write.
-        if self.unsaved.references.remove(reference).is_none() {
-            self.unsaved.references.insert(reference.clone(), used);
+    fn mark_run(&mut self, run: RunId, reported: bool) {
+        let state = self.runs.entry(run).or_default();
+        if !state.took || (reported && !state.reported) {
+            (state.took, state.reported) = (true, state.reported || reported);
+            let update = "UPDATE run_queues SET took = true, reported = reported OR $3 WHERE run_id = $1 AND queue_id = $2";
+            let update = sql(update, [run.into(), self.queue.id.into(), reported.into()]);
+            self.unsaved.statements.push((update, None));
         }
-    }
-
-    /// Adds to an item's history.
-    pub fn note(
-        &mut self,
-        id: ItemId,
-        kind: EventKind,
-        actor: &Actor,
-        attempt: Option<i32>,
-        detail: Option<String>,
-    ) -> &mut Noted {
-        let event = Event { detail, ..Event::new(self.tick(), kind, actor.clone(), attempt) };
-        self.note_event(id, event)
-    }
-
-    pub fn note_event(&mut self, id: ItemId, event: Event) -> &mut Noted {
-        self.changed = true;
-        self.unsaved.events.push(Noted { id, event, message: None, content: None });
-        self.unsaved.events.last_mut().expect("one was just added")
-    }
-
-    /// Adds a statement to those that the turn will save.
-    pub fn then(&mut self, statement: Statement) {
-        self.unsaved.statements.push(statement);
     }
 }

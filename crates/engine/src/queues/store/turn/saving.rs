@@ -7,13 +7,13 @@ use muster_model::notices::Topic;
 use muster_model::search::Filters;
 use tokio::time::timeout;
 
-use super::proposal::Proposal;
-use super::{Memory, Turn};
+use super::optimistic::OptimisticSave;
+use super::{Cache, Turn};
+use crate::queues::rules::{Row, Search, Shelf, next_time};
 use crate::queues::store::save::Save;
-use crate::queues::store::{Row, Search, Shelf};
 use crate::transaction::Transaction;
 
-/// It is given up after this, since a later turn may wait for it.
+/// Reading ahead is given up after this long, since a later turn may be waiting for the rows.
 const READING_AHEAD: Duration = Duration::from_millis(250);
 /// With fewer rows, what writing them early saves is less than its three more round trips.
 const FEWEST_EARLY_ROWS: usize = 200;
@@ -30,7 +30,7 @@ impl Turn<'_> {
     pub async fn flush_and_forget(&mut self) -> Result<()> {
         self.flush().await?;
         self.rows.clear();
-        self.memory.front.trim();
+        self.cache.ready.trim();
         self.references.clear();
         Ok(())
     }
@@ -41,32 +41,36 @@ impl Turn<'_> {
         self.save(true).await
     }
 
-    /// Like [`Self::close`], but leaves the saving to its caller if that can be one [`Proposal`].
-    /// The memory is true once the write commits. `underway` earlier turns may not have yet.
-    pub async fn hand_over(mut self, underway: usize) -> Result<(Memory, Option<Proposal>)> {
+    /// Like [`Self::close`], but leaves the saving to its caller if that can be one [`OptimisticSave`].
+    /// The cache is right once the write commits. `pipeline` is how many earlier turns may not have yet.
+    pub async fn finish(mut self, pipeline: usize) -> Result<(Cache, Option<OptimisticSave>)> {
         self.end();
         let is_simple = self.unsaved.fits_one_statement() && !self.write.is_audited();
-        let proposal =
-            if is_simple && !self.write.tx.has_begun().await { self.propose() } else { None };
-        match proposal {
-            Some(_) => self.read_ahead(underway),
+        let optimistic = if is_simple && !self.write.tx.has_begun().await {
+            self.optimistic_save()
+        } else {
+            None
+        };
+        match optimistic {
+            Some(_) => self.read_ahead(pipeline),
             None => self.save(true).await?,
         }
-        self.memory.ledger = self.ledger;
-        self.memory.keep(self.rows.into_values().flatten(), self.runs);
-        Ok((self.memory, proposal))
+        self.cache.state = self.state;
+        self.cache.keep(self.rows.into_values().flatten(), self.runs);
+        Ok((self.cache, optimistic))
     }
 
     fn end(&mut self) {
         if self.changed {
-            self.tick();
+            self.state.at = next_time(self.state.at, self.now);
             self.write.notify(Topic::Queue(self.queue.id));
-            if self.ledger.next_wake != self.memory.ledger.next_wake {
+            if self.state.next_wake != self.cache.state.next_wake {
                 self.write.notify(Topic::Due);
             }
         } else {
-            // Memory must name the ledger that is stored, whatever times were given out.
-            self.ledger.at = self.memory.ledger.at;
+            // Nothing is saved, so the cache must keep the time of the stored state. The next turn's
+            // check compares the two.
+            self.state.at = self.cache.state.at;
         }
     }
 
@@ -78,7 +82,7 @@ impl Turn<'_> {
     fn add_changes_to(&self, save: &mut Save, rows: &[&Row], closing: bool) {
         self.unsaved.add_to(save, rows);
         if closing && self.changed {
-            save.append_ledger(&self.ledger, self.memory.ledger.at);
+            save.append_state(&self.state, self.cache.state.at);
         }
     }
 
@@ -88,13 +92,13 @@ impl Turn<'_> {
         self.add_changes_to(&mut save, &self.moved_rows(), closing);
         self.stale = Default::default();
         if !save.compound.is_empty() {
-            save.compound.run(&mut *self.write.tx.connection().await?, "SELECT").await?;
+            save.compound.run(&mut *self.write.tx.connection().await?, "NULL").await?;
         }
         std::mem::take(&mut self.unsaved).save_the_rest(&self.write.tx).await
     }
 
-    /// None for a fresh turn.
-    fn propose(&self) -> Option<Proposal> {
+    /// None for a plain turn.
+    fn optimistic_save(&self) -> Option<OptimisticSave> {
         let mut checked = Save::new(self.queue.id, self.now);
         let check = self.assumed.as_ref()?.check_in(&mut checked.compound);
         checked.only_if = format!("(TABLE {check}) IS NOT NULL");
@@ -108,20 +112,24 @@ impl Turn<'_> {
         }
         early.as_mut().unwrap_or(&mut checked).insert(&self.unsaved.bodies);
         self.add_changes_to(&mut checked, &rows, true);
-        Some(Proposal { early: early.map(|save| save.compound), checked: checked.compound, check })
+        Some(OptimisticSave {
+            early: early.map(|save| save.compound),
+            checked: checked.compound,
+            check,
+        })
     }
 
-    /// Starts to read the rows that follow the known front, on a connection of its own.
-    fn read_ahead(&mut self, underway: usize) {
+    /// Starts to read the rows that follow the cached ready ones, on a connection of its own.
+    fn read_ahead(&mut self, pipeline: usize) {
         let taken = self.unsaved.moved.values().filter(|&&from| from == Some(Shelf::Ready)).count();
-        let front = &mut self.memory.front;
-        let unknown = (self.ledger.on(&[Shelf::Ready]) as usize).saturating_sub(front.rows.len());
-        let limit = front.lacking(taken).min(unknown);
-        if taken == 0 || limit == 0 || !front.may_read_ahead(underway) {
+        let ready = &mut self.cache.ready;
+        let unknown = (self.state.on(&[Shelf::Ready]) as usize).saturating_sub(ready.rows.len());
+        let limit = ready.lacking(taken).min(unknown);
+        if taken == 0 || limit == 0 || !ready.may_read_ahead(pipeline) {
             return;
         }
-        // With none left, the ledger has the place of the last that was taken.
-        let (queue, after) = (self.queue.id, front.end().or(self.ledger.front));
+        // With no cached row left, the state has the place of the last that was taken.
+        let (queue, after) = (self.queue.id, ready.end().or(self.state.scan_start));
         let pool = &self.write.engine.shared.turns;
         // Lanes that each held one connection and waited for a second would block each other.
         let idle = pool.try_acquire();
@@ -129,7 +137,7 @@ impl Turn<'_> {
             return;
         }
         let db = Transaction::deferred(pool, idle, None).aside();
-        front.expect(tokio::spawn(async move {
+        ready.expect(tokio::spawn(async move {
             let search = Search::ready(Filters::default());
             timeout(READING_AHEAD, search.rows(&db, queue, after, limit)).await.ok()?.ok()
         }));

@@ -17,8 +17,8 @@ use sea_orm::{AccessMode, IsolationLevel, TransactionTrait};
 
 use self::sheet::{Sheet, SheetWriter};
 use crate::queues::directory::named_queue;
+use crate::queues::rules::view;
 use crate::queues::selection::Selection;
-use crate::queues::view;
 use crate::{Caller, Engine};
 
 impl Engine {

@@ -18,8 +18,8 @@ use super::report::Report;
 use super::rows::{self, Rows};
 use crate::queues::directory::named_queue;
 use crate::queues::rules::add::Add;
-use crate::queues::rules::{in_use, load_references, schema};
-use crate::queues::store::{Turn, Wanted};
+use crate::queues::rules::schema;
+use crate::queues::store::{Turn, Wanted, references};
 use crate::tables::queues;
 use crate::write::{Audit, Start};
 use crate::zones::Zone;
@@ -115,8 +115,9 @@ impl Engine {
                 .unzip();
             let add = Add { items, mode: Some(BulkMode::Each), claimed: false };
             turn.reserve_ids(rows.len()).await?;
-            load_references(&mut turn, add.references()).await?;
-            for (row, outcome) in rows.into_iter().zip(add.apply(&mut turn, caller)?) {
+            references::load(&mut turn, add.references()).await?;
+            for (row, outcome) in rows.into_iter().zip(turn.decide(|plan| add.apply(plan, caller))?)
+            {
                 report.count(row, outcome.map(drop));
             }
             if let Some(problem) =
@@ -155,7 +156,7 @@ impl Engine {
             let unique =
                 |item: &NewItem| item.reference.clone().filter(|_| settings.unique_references);
             let references = rows.iter().filter_map(|(_, item)| unique(item)).collect();
-            let taken = in_use(&self.db, queue.id, references).await?;
+            let taken = references::in_use(&self.db, queue.id, references).await?;
             used.extend(taken.iter().map(|reference| hasher.hash_one(reference)));
             for (row, item) in rows {
                 let checked = require_reference(&item, needs_references)

@@ -1,3 +1,0 @@
-//! SeaORM entities. The tables, and their reasons, are in `migrations/`.
-
-pub mod launch_conditions;
