@@ -52,11 +52,12 @@ async fn carry_out(queue: Target, form: Form) -> Outcome {
         [others @ .., last] => format!(" Skipped {} and {last}.", others.join(", ")),
     };
     let outcome = format!("Imported {}.{skipped}", counted(imported.added, "item"));
-    if imported.passed_over.is_empty() {
+    if imported.passed_over.is_empty() && imported.remarks.is_empty() {
         announce(outcome);
     } else {
         Dialog::new("The file is imported")
             .says(outcome)
+            .warns(imported.remarks.clone())
             .content(move |_| preview::passed_over(&imported))
             .open();
     }

@@ -26,7 +26,7 @@ const ENCODINGS: [(&str, &str); 6] = [
 ];
 
 pub fn field_title(field: ItemField) -> String {
-    if field == ItemField::MaxAttempts { "Attempts allowed".to_owned() } else { sentence(field) }
+    if field == ItemField::MaxAttempts { "Attempts".to_owned() } else { sentence(field) }
 }
 
 pub fn field_of_option(option: &str) -> Option<ItemField> {

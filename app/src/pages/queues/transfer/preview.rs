@@ -43,7 +43,7 @@ fn rows(found: &Imported) -> AnyView {
         let times = times.into_iter().filter_map(|(name, at)| {
             Some(line([muted(name), moment(at?)]).class("words item-time"))
         });
-        let data = stack([text(summary(&item.data)).class("gist")].into_iter().chain(times));
+        let data = stack([text(summary(&item.data))].into_iter().chain(times));
         row![row; [text(row)], [state], [or_dash(item.reference.as_ref().map(text))], [data]]
     });
     let table =
@@ -85,6 +85,6 @@ fn columns(columns: &[Column]) -> AnyView {
         row![name; [text(name)], [joined(fields.collect())], [joined(types.collect())]]
     };
     let table =
-        Table::new("Columns", &[wide("Column"), column("Sets"), column("Type in the data")]);
+        Table::new("Columns", &[column("Column"), column("Sets"), wide("Type in the data")]);
     arranged("short", [table.fixed(columns.iter().map(row).collect())])
 }

@@ -136,6 +136,8 @@ async fn a_cell_that_a_person_edited_is_taken_as_edited() {
         edited(cells, ",ask,x,soon,,").await[0],
         json!({ "sum": null, "paid": "ask", "zip": "x", "due": "soon", "note": null })
     );
+    let typo = import(&scene, "preview=true", csv.replace("\"false\"", "flase")).await.ok();
+    assert!(typo["remarks"][0].as_str().unwrap().contains("so they are text"));
     let added = format!("{}B-9,,,,,5,FALSE\r\n", ",".repeat(8));
     assert_eq!(edited(&csv, &format!("{csv}{added}")).await[2], json!({ "sum": 5, "paid": false }));
 }

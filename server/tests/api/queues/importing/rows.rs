@@ -92,6 +92,11 @@ async fn rows_above_the_header_are_passed_over_only_on_evidence() {
             "Name,Note\nAcme,\"late\nBolt,fine\nCore,\"early\n",
             "Row 2 has a quote that is closed in the middle",
         ),
+        (
+            "Account,12345678\nCurrency,EUR\n\nShop,Net\nAcme,20\nBolt,9\n",
+            "could be row 1 or row 4",
+        ),
+        ("MIME-Version: 1.0\nContent-Type: multipart/related\n", "HTML or XML"),
         ("<html><table><tr><td>1", "HTML or XML"),
     ];
     for (file, cause) in refused {
@@ -110,6 +115,37 @@ async fn totals_notes_and_units_are_refused_until_an_option_settles_them() {
         ("Shop;Net\nAcme;1.000,50\nBolt;9,25\nSumme;1.009,75\n".to_owned(), 4, "totals"),
         ("Order,Net\nB-7,20\nB-8,9\nYhteensä,29\n".to_owned(), 4, "totals"),
         (format!("{top},,29\n"), 4, "totals"),
+        ("Shop,Net\nAcme,20\nBolt,9\nTotal,99\n".to_owned(), 4, "totals"),
+        (
+            "Shop,Net\nAcme,20.00 EUR\nBolt,9.00 EUR\nCore,1.00 EUR\nPayable,30.00 EUR\n"
+                .to_owned(),
+            5,
+            "totals",
+        ),
+        ("Shop,Debit,Credit\nAcme,20,\nBolt,,9\nNet total,,11\n".to_owned(), 4, "totals"),
+        ("Kind,Id,Net\nD,71,20\nD,72,9\nD,73,4\nT,3,33\n".to_owned(), 5, "totals"),
+        (
+            "Shop,Order,Net\nAcme,P1,10\nBolt,P2,10\nCore,,20\nDash,P4,7\nTotal,,47\n".to_owned(),
+            6,
+            "totals",
+        ),
+        (
+            "Shop,Order,Net\nAcme,B-1,10\nBolt,B-2,20\nTotal Energies,B-3,30\nTotal,,60\n"
+                .to_owned(),
+            5,
+            "totals",
+        ),
+        (format!("{top}B-9,Core,1\nOpen items,EUR,30\n"), 5, "totals"),
+        (format!("{top}Closing balance,,135\n"), 4, "a balance"),
+        (
+            "Day,Text,Net,Left\n2027-01-01,Opening balance,,100\n2027-01-02,Acme,-10,90\n"
+                .to_owned(),
+            2,
+            "a balance",
+        ),
+        (format!("{top}Core Ltd,,\nB-9,Core,5\n"), 4, "a heading"),
+        ("Order,Shop,Net\nAcme Ltd,,\nB-7,Acme,20\nB-8,Acme,9\n".to_owned(), 2, "a heading"),
+        (format!("\u{feff}{top}\u{feff}\"Order\",Shop,Net\nB-9,Core,5\n"), 4, "repeats the header"),
         (format!("{top},Grand total,31\n"), 4, "totals"),
         (format!("{top}Bolt total,,29\nB-9,Core,5\n"), 4, "totals"),
         (format!("{top}\nPrinted on 4 January 2027\n"), 5, "a note"),
@@ -150,6 +186,9 @@ async fn rows_that_are_odd_in_only_one_way_are_items() {
         "Id,Name\n1,Acme\n2,Bolt\n3,\n",
         "Order,Net\nB-7,open\nB-8,9\nB-9,4\n",
         "Shop,Net\nAcme,n/a\nBolt,9\n",
+        "Shop,Net\nAcme,100 DR\nBolt,9\n",
+        "Shop,Net\nAcme,$-\nBolt,$9\n",
+        "Order,Shop,Note\nB-7,Acme,late\nB-8,Bolt\nB-9,Core\n",
         "Shop,2026,2027\nAcme,20,9\n",
         "col1,col2\nval1,val2\n",
         "Name,Kind\nAcme,Priority\nBolt,Standard\n",
@@ -159,4 +198,32 @@ async fn rows_that_are_odd_in_only_one_way_are_items() {
         let all = file.lines().filter(|line| !line.trim().is_empty()).count() - 1;
         assert_eq!((&report["added"], &report["passed_over"]), (&json!(all), &json!([])), "{file}");
     }
+}
+
+#[tokio::test]
+async fn a_file_whose_other_rows_are_in_doubt_is_refused_even_when_told_to_skip() {
+    let scene = Scene::new().await;
+    let top = "Order,Shop,Net,Tax\nB-7,Acme,20,4\n";
+    for (file, cause) in [
+        (
+            "Labels,Sum\nAcme,30\nA1,10\nA2,20\nBolt,5\nB1,5\nGrand Total,35\n".to_owned(),
+            "Row 7: The rows above add up to a multiple",
+        ),
+        (
+            "Order,Net\nB-7,20\nB-8,9\n\nCredit note,Refund\nC-1,5\n".to_owned(),
+            "Row 5: It looks like the header of a second table",
+        ),
+        (format!("{top}B-8,Bolt,9"), "Row 3 has too few cells and no line break"),
+        (format!("{top}B-8,Bolt\nLtd,9,1\n"), "Row 4 and the row above it together"),
+        (format!("{top}B-8,\",9,1\nB-9,\",5,1\n"), "Row 3 has quotes around lines"),
+    ] {
+        let detail = refusal(&scene, "doubtful_rows=skip&mode=each", file.clone()).await;
+        assert!(detail.starts_with(cause), "{file}: {detail}");
+        assert_eq!(
+            import(&scene, "doubtful_rows=import&preview=true", file).await.ok()["invalid"],
+            0
+        );
+    }
+    assert_eq!(scene.counts().await["new"], 0);
+    assert_eq!(data(&scene, "", "Zip,Net\n=\"01067\",5\n").await[0]["Zip"], "01067");
 }

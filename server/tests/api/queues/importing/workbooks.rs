@@ -46,6 +46,8 @@ async fn every_format_of_one_workbook_gives_the_same_items() {
         let rows =
             Vec::from_iter(passed_over.as_array().unwrap().iter().map(|rows| rows["row"].clone()));
         assert_eq!(rows, [1, 6, 8], "{name}");
+        let with_hidden = refusal(&scene, "hidden_rows=import", file).await;
+        assert!(with_hidden.starts_with("Row 8:"), "{name}: {with_hidden}");
         let all = previewed(&scene, "hidden_rows=import&doubtful_rows=skip", file).await;
         assert_eq!(all[2]["reference"], "000125", "{name}");
         assert_eq!(data(&scene, "sheet=lists", file).await, json!([{ "Code": "x" }]), "{name}");

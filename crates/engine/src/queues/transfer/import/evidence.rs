@@ -7,8 +7,10 @@ use crate::queues::transfer::cell::{Cell, Kind};
 use crate::queues::transfer::spool::Row;
 
 /// People write these where a value is missing, so they say nothing about a column.
-const PLACEHOLDERS: [&str; 14] =
-    ["-", "–", "—", "?", ".", "n/a", "#n/a", "na", "n.a.", "nan", "null", "none", "tbd", "unknown"];
+const PLACEHOLDERS: [&str; 17] = [
+    "-", "–", "—", "?", "*", "**", "..", ".", "n/a", "#n/a", "na", "n.a.", "nan", "null", "none",
+    "tbd", "unknown",
+];
 
 pub fn has_digit(cell: &Cell) -> bool {
     cell.text.bytes().any(|byte| byte.is_ascii_digit())
@@ -18,7 +20,7 @@ pub fn has_digit(cell: &Cell) -> bool {
 pub fn is_value(cell: &Cell) -> bool {
     let is_word = |letter: char| letter.is_alphabetic() && !matches!(letter, 'T' | 'Z');
     matches!(cell.kind, Kind::Number | Kind::Date)
-        || has_digit(cell) && !cell.text.contains(is_word)
+        || has_digit(cell) && (!cell.text.contains(is_word) || is_number(cell))
 }
 
 /// Text that was copied from a chat or a wiki often stands between two of these.
@@ -27,7 +29,9 @@ pub fn is_code_fence(row: &Row) -> bool {
 }
 
 pub fn is_placeholder(cell: &Cell) -> bool {
-    cell.kind == Kind::Broken
+    let is_zero = cell.text.contains('-') && !has_digit(cell) && is_number(cell);
+    is_zero
+        || cell.kind == Kind::Broken
         || PLACEHOLDERS.iter().any(|word| word.eq_ignore_ascii_case(cell.text.trim()))
 }
 

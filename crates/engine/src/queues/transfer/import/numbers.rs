@@ -4,7 +4,14 @@ use muster_model::transfer::DecimalMark;
 
 use crate::queues::transfer::cell::{Cell, Kind};
 
-const CURRENCIES: [char; 10] = ['$', '€', '£', '¥', '₹', '₽', '₩', '₺', '₪', '₴'];
+/// One that begins or ends with another stands before it. Not every word of three letters will do,
+/// since MIO or TSD would change the number.
+const CURRENCIES: [&str; 44] = [
+    "US$", "R$", "A$", "C$", "$", "€", "£", "¥", "₹", "₽", "₩", "₺", "₪", "₴", "zł", "Kč", "kr.",
+    "kr", "Fr.", "EUR", "USD", "GBP", "CHF", "JPY", "CNY", "CAD", "AUD", "NZD", "SEK", "NOK",
+    "DKK", "PLN", "CZK", "HUF", "RON", "INR", "BRL", "MXN", "ZAR", "SGD", "HKD", "AED", "TRY",
+    "RUB",
+];
 /// These set thousands apart, whichever the decimal mark is.
 const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
@@ -34,16 +41,25 @@ pub fn read(text: &str, mark: DecimalMark) -> Option<String> {
     (cell.kind == Kind::Number).then_some(cell.text)
 }
 
-pub fn currency(text: &str) -> Option<char> {
-    text.chars().find(|letter| CURRENCIES.contains(letter))
+pub fn currency(text: &str) -> Option<&'static str> {
+    CURRENCIES.into_iter().find(|&currency| text.contains(currency))
 }
 
 /// Whether it is negative, and what is left without its sign and its currency.
 fn unsigned(text: &str) -> Option<(bool, &str)> {
-    fn bare(text: &str) -> &str {
-        text.trim_matches(|letter: char| letter.is_whitespace() || CURRENCIES.contains(&letter))
-    }
+    let has_more_than_digits = text.bytes().any(|byte| byte > b'9' || byte == b'$');
+    let currency = if has_more_than_digits { currency(text) } else { None };
+    let bare = |text| -> &str {
+        let text = str::trim(text);
+        let without =
+            currency.and_then(|it| text.strip_prefix(it).or_else(|| text.strip_suffix(it)));
+        without.map_or(text, str::trim)
+    };
     let text = bare(text);
+    // An accounting format shows zero as a dash beside the currency.
+    if currency.is_some() && text == "-" {
+        return Some((false, "0"));
+    }
     // Accountants write a loss in brackets, and SAP puts the minus last.
     let negative = (text.strip_prefix(['-', '−']))
         .or_else(|| text.strip_suffix('-'))
@@ -87,6 +103,9 @@ mod tests {
             ("1.234.567", None, Some("1234567")),
             ("-1.234,50 €", None, Some("-1234.5")),
             ("($1,234.50)", Some("-1234.5"), None),
+            ("CHF 100.00", Some("100"), None),
+            ("R$ 200,50", None, Some("200.5")),
+            ("$ -", Some("0"), Some("0")),
             ("-$5", Some("-5"), Some("-5")),
             ("12,50-", None, Some("-12.5")),
             ("1\u{202f}234,5", None, Some("1234.5")),
@@ -116,6 +135,7 @@ mod tests {
             "1-2",
             "--5",
             "5 kg",
+            "5 MIO",
             "1,2,3",
             "12 34",
             "1e",

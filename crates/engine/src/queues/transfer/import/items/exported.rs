@@ -34,6 +34,8 @@ pub struct Export<'a> {
     latest: RefCell<Option<(String, Rc<Types>)>>,
     /// For each key, its first type that is not null. It serves the cells that a person added.
     usual: OnceCell<HashMap<String, ValueType>>,
+    /// Whether some edited cell no longer fits its type.
+    pub has_retyped_cell: std::cell::Cell<bool>,
 }
 
 /// What [`layout::TYPES`] says of one row.
@@ -96,6 +98,7 @@ impl<'a> Export<'a> {
             continuations,
             latest: RefCell::default(),
             usual: OnceCell::new(),
+            has_retyped_cell: false.into(),
         })
     }
 
@@ -258,6 +261,7 @@ impl<'a> Export<'a> {
         }
         // The cell was edited, or saved again in the manner of another language.
         let edited = converter.convert(name, cell, &kind.map(Wanted::of).unwrap_or_default())?;
+        self.has_retyped_cell.update(|earlier| earlier || edited.is_err());
         edited.or_else(|_| converter.convert(name, cell, wanted).flatten())
     }
 

@@ -48,6 +48,7 @@ pub fn read(
     context: &Context,
     found: &mut dyn FnMut(Finding) -> Result<()>,
 ) -> Result<()> {
+    rows.remark.map_or(Ok(()), |remark| found(Finding::Remark(remark)))?;
     if is_json(rows.format) {
         return json::read(rows, context, found);
     }

@@ -27,7 +27,7 @@ pub struct Notation<'a> {
     survey: Survey<'a>,
     /// It takes a pass through the file, so it is gathered only once a value needs it.
     evidence: OnceCell<HashMap<String, Evidence>>,
-    currencies: RefCell<HashMap<String, char>>,
+    currencies: RefCell<HashMap<String, &'static str>>,
 }
 
 impl<'a> Notation<'a> {
@@ -44,7 +44,7 @@ impl<'a> Notation<'a> {
                 Err(format!("“{text}” is no date in the order that `date_order` gives."))
             }
             Ok(None) => Err(format!(
-                "“{text}” is not a date with a four-digit year, such as 2027-03-31 or 2027-03-31 17:00."
+                "“{text}” cannot be read as a date. Write it with a four-digit year, such as 2027-03-31 or 2027-03-31 17:00."
             )),
             Err(both) => {
                 let [one, other] = both.map(|time| time.local().format("%-d %B"));

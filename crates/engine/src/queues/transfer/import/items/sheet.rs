@@ -43,7 +43,13 @@ pub fn read(
             Line::PassedOver(cause) => Finding::PassedOver(row, cause),
             Line::Refused(cause) => Finding::Invalid(RowProblem { row, column: None, cause }),
         })
-    })
+    })?;
+    if export.as_ref().is_some_and(|export| export.has_retyped_cell.get()) {
+        let remark = "Some edited cells no longer hold the number, truth value or JSON that they had, so they are text. \
+                      The preview's types show in which columns.";
+        found(Finding::Remark(remark))?;
+    }
+    Ok(())
 }
 
 struct Sheet<'a> {

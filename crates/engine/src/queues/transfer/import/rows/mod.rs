@@ -1,5 +1,6 @@
 //! The first step: a file of any format becomes numbered rows of cells.
 
+mod damage;
 mod delimited;
 mod json;
 mod quotes;
@@ -51,7 +52,9 @@ fn format_of(file: &File, options: &ImportOptions) -> Result<ImportFormat> {
         [b'{'] | [b'[', ..] => ImportFormat::Json,
         [b'{', ..] => ImportFormat::Jsonl,
         // Many systems save a web page and call it .xls.
-        [b'<', b'?' | b'!' | b'a'..=b'z' | b'A'..=b'Z', ..] => {
+        line if matches!(line, [b'<', b'?' | b'!' | b'a'..=b'z' | b'A'..=b'Z', ..])
+            || line.starts_with(b"MIME-Version:") =>
+        {
             let detail = "This looks like HTML or XML. Open it in a spreadsheet and save it as .xlsx, \
                           or set `format` to csv if it is that.";
             return Err(undecided("format", detail));

@@ -121,6 +121,12 @@ impl Tidier {
             }
             State::Before | State::Closed if byte == b' ' => {}
             State::Before => self.state = if byte == b'"' { State::Quoted } else { State::Plain },
+            // Files that were joined have a byte-order mark where each began.
+            State::Plain if byte == 0xbf && self.output[self.value_start..] == [0xef, 0xbb] => {
+                self.output.truncate(self.value_start);
+                self.state = State::Before;
+                return Ok(());
+            }
             State::Plain => self.usage.stray_quotes += usize::from(byte == b'"'),
             State::Closed => self.go_on_unquoted()?,
         }

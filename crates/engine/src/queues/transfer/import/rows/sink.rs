@@ -12,6 +12,7 @@ pub struct Rows {
     pub spool: Spool,
     pub format: ImportFormat,
     pub limit: GrowthLimit,
+    pub remark: Option<&'static str>,
 }
 
 pub struct Sink {
@@ -21,11 +22,13 @@ pub struct Sink {
     last: u64,
     /// The cells that were left out for being empty. They cost time too.
     empty_cells: u64,
+    /// What a person should know of how the rows were read.
+    pub remark: Option<&'static str>,
 }
 
 impl Sink {
     pub fn new(limit: GrowthLimit) -> Result<Self> {
-        Ok(Self { spool: SpoolWriter::new()?, limit, last: 0, empty_cells: 0 })
+        Ok(Self { spool: SpoolWriter::new()?, limit, last: 0, empty_cells: 0, remark: None })
     }
 
     pub fn push(&mut self, number: u64, is_hidden: bool, cells: Vec<Cell>) -> Result<()> {
@@ -39,6 +42,6 @@ impl Sink {
     }
 
     pub fn finish(self, format: ImportFormat) -> Result<Rows> {
-        Ok(Rows { spool: self.spool.finish()?, format, limit: self.limit })
+        Ok(Rows { spool: self.spool.finish()?, format, limit: self.limit, remark: self.remark })
     }
 }

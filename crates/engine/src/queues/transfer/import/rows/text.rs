@@ -38,7 +38,7 @@ pub fn open<'a>(mut file: &'a File, options: &ImportOptions) -> Result<Text<'a>>
         let unknown = || {
             Error::invalid(
                 "encoding",
-                format!("“{label}” is not an encoding. One that is: windows-1252."),
+                format!("“{label}” is not an encoding that Muster knows. It knows those of web browsers, such as windows-1252."),
             )
         };
         Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(unknown)

@@ -97,6 +97,10 @@ fn claim(rows: &[Row], header: usize, place: usize, names_field: &impl Fn(&Row) 
             .any(|(column, _)| rows[place..].iter().all(|row| row.get(column).is_none()));
         let is_proven = is_named && heads(row, below, has_digit)
             || row.is_after_gap && overhangs && heads_values;
+        // Lines such as `Account, 4711` above an empty row could be notes, or rows with no header.
+        if row.is_after_gap && heads_values && is_like_data(earlier, below) {
+            return Claim::Rival;
+        }
         if !is_proven || names_field(earlier) || between.iter().any(|row| is_like_data(row, below))
         {
             return Claim::None;

@@ -2,14 +2,15 @@
 
 mod doubts;
 mod header;
+mod profile;
 mod totals;
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use muster_model::Result;
 use muster_model::transfer::{ImportOptions, RowChoice};
 
-use self::doubts::{Doubt, Doubts};
+use self::doubts::{Doubt, Doubts, ROWS_AHEAD};
 use super::evidence::is_code_fence;
 use super::refusals::{undecided, unreadable};
 use crate::queues::transfer::cell::Kind;
@@ -68,8 +69,12 @@ impl<'a> Table<'a> {
     pub fn each(&self, mut visit: impl FnMut(u64, Line) -> Result<()>) -> Result<()> {
         let mut doubts = Doubts::new(&self.names, &self.leading, &self.options.mapping());
         let types = self.names.iter().position(|name| name == layout::TYPES);
-        let mut rows = self.spool.rows().peekable();
-        while let Some(row) = rows.next().transpose()? {
+        let (mut rows, mut ahead) = (self.spool.rows(), VecDeque::with_capacity(8 * ROWS_AHEAD));
+        loop {
+            for row in rows.by_ref().take(ROWS_AHEAD + 1 - ahead.len()) {
+                ahead.push_back(row?);
+            }
+            let Some(row) = ahead.pop_front() else { return Ok(()) };
             let number = row.number;
             if number <= self.header_row {
                 if number < self.header_row {
@@ -88,16 +93,22 @@ impl<'a> Table<'a> {
                 .is_some_and(|cell| cell.text != layout::TYPES);
             let doubt = match self.options.doubtful_rows {
                 Some(RowChoice::Import) => None,
-                _ => doubts.about(&row, is_exported, rows.peek().is_none()),
+                _ => doubts.about(&row, is_exported, ahead.make_contiguous()),
             };
-            visit(number, doubt.map_or(Line::Data(row), |doubt| self.doubtful(doubt)))?;
+            visit(
+                number,
+                doubt.map_or(Ok(Line::Data(row)), |doubt| self.doubtful(number, doubt))?,
+            )?;
         }
-        Ok(())
     }
 
-    fn doubtful(&self, doubt: Doubt) -> Line {
+    fn doubtful(&self, row: u64, doubt: Doubt) -> Result<Line> {
         let cause = doubt.cause();
-        match (self.options.doubtful_rows, doubt) {
+        Ok(match (self.options.doubtful_rows, doubt) {
+            (_, Doubt::SecondTable | Doubt::TotalOfSubtotals) => {
+                let advice = "Leave only the rows to import, or set `doubtful_rows` to import if every row is one.";
+                return Err(undecided("doubtful_rows", format!("Row {row}: {cause} {advice}")));
+            }
             (Some(RowChoice::Skip), _) => Line::PassedOver(cause),
             (_, Doubt::SecondHeader) => Line::Refused(format!(
                 "{cause} If it is the header, set `header_row`. Otherwise set `doubtful_rows` to skip or import."
@@ -105,7 +116,7 @@ impl<'a> Table<'a> {
             _ => Line::Refused(format!(
                 "{cause} Delete it, or set `doubtful_rows` to skip or import."
             )),
-        }
+        })
     }
 }
 
@@ -133,7 +144,9 @@ fn names(header: &Row) -> Result<Vec<String>> {
     if let Some(cell) = header.cells.iter().find(|cell| cell.kind == Kind::Broken) {
         return Err(unreadable(format!("The header is in row {row}. {}", cell.text)));
     }
-    let names = Vec::from_iter(header.cells.iter().map(|cell| cell.text.trim().to_owned()));
+    let names = Vec::from_iter(
+        header.cells.iter().map(|cell| cell.text.trim_start_matches('\u{feff}').trim().to_owned()),
+    );
     let mut seen = HashSet::new();
     let is_repeated = |name: &&String| {
         !name.is_empty() && !seen.insert(layout::field_named(name).ok_or((*name).clone()))

@@ -5,7 +5,8 @@ use muster_model::transfer::DecimalMark;
 use crate::queues::transfer::cell::{Cell, Kind};
 use crate::queues::transfer::import::numbers;
 
-const LABELS: [&str; 30] = [
+const LABELS: [&str; 31] = [
+    "trailer",
     "total",
     "totals",
     "subtotal",
@@ -37,17 +38,30 @@ const LABELS: [&str; 30] = [
     "总计",
     "小計",
 ];
+const BALANCES: [&str; 10] = [
+    "opening balance",
+    "closing balance",
+    "beginning balance",
+    "ending balance",
+    "brought forward",
+    "carried forward",
+    "anfangssaldo",
+    "endsaldo",
+    "schlusssaldo",
+    "kontostand",
+];
 /// A longer text is a sentence that happens to have one of those words.
 const LABEL_WORDS: usize = 6;
 /// A sum of rounded amounts may be off by a cent or two.
 const TOLERANCE: f64 = 0.025;
 
-#[derive(PartialEq, PartialOrd)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Label {
     None,
     /// As in "Acme Total", which may as well be a company.
     Among,
     Alone,
+    Balance,
 }
 
 pub fn label(cell: &Cell) -> Label {
@@ -55,6 +69,7 @@ pub fn label(cell: &Cell) -> Label {
     let words = text.split(|letter: char| !letter.is_alphabetic() && letter != '-');
     let words = Vec::from_iter(words.filter(|word| !matches!(*word, "" | "-" | "grand")));
     match words.iter().any(|word| LABELS.contains(word)) {
+        _ if BALANCES.iter().any(|words| text.contains(words)) => Label::Balance,
         true if words.len() == 1 => Label::Alone,
         true if words.len() <= LABEL_WORDS => Label::Among,
         _ => Label::None,
@@ -72,12 +87,17 @@ impl Amount {
         if cell.kind == Kind::Number || is_plain {
             return text.parse().ok().map(|number| Self([number; 2]));
         }
-        if text.bytes().any(|byte| byte.is_ascii_alphabetic()) {
+        // A currency's code is in capitals, or is as short as kr.
+        if text.bytes().filter(u8::is_ascii_lowercase).count() > 2 {
             return None;
         }
         let readings = [DecimalMark::Point, DecimalMark::Comma]
             .map(|mark| numbers::read(text, mark)?.parse().ok());
         (readings != [None, None]).then(|| Self(readings.map(|number| number.unwrap_or(f64::NAN))))
+    }
+
+    pub fn is(self, number: f64) -> bool {
+        self.0.contains(&number)
     }
 
     fn add(&mut self, other: Self) {
@@ -102,15 +122,20 @@ pub struct Sums {
 }
 
 impl Sums {
-    pub fn add(&mut self, amount: Amount) {
-        self.since_subtotal.add(amount);
-        self.visible.add(amount);
-        self.add_hidden(amount);
-        self.last = amount;
+    pub fn add(&mut self, amount: Amount, is_hidden: bool) {
+        self.with_hidden.add(amount);
+        if !is_hidden {
+            self.since_subtotal.add(amount);
+            self.visible.add(amount);
+            self.last = amount;
+        }
     }
 
-    pub fn add_hidden(&mut self, amount: Amount) {
-        self.with_hidden.add(amount);
+    /// Each level of subtotals among the rows counts every amount once more.
+    pub fn are_a_multiple_of(&self, total: Amount) -> bool {
+        [2.0, 3.0]
+            .iter()
+            .any(|times| self.visible.is_about(Amount(total.0.map(|total| total * times))))
     }
 
     pub fn start_group(&mut self) {

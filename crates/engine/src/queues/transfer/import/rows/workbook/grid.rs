@@ -164,6 +164,11 @@ impl<'a> Grid<'a> {
         }
         let spanning = std::mem::take(&mut self.spanning);
         for (area, value) in spanning.values().filter(|(area, _)| area.start.0 < row) {
+            if value.kind == Kind::Number {
+                self.sink.remark = Some(
+                    "A number is merged over several rows, and each of their items has all of it.",
+                );
+            }
             self.set(area.start.1 as usize, value.clone())?;
         }
         self.spanning = spanning;
