@@ -16,7 +16,13 @@ const DECODERS: [Decoder; 5] = [percent, form, backslash, quoting, colour];
 
 /// Where `find` finds something, in the text itself or in any decoding of it.
 pub(super) fn search(text: &[u8], find: Find<'_>) -> Vec<Range<usize>> {
-    search_to(DEEPEST, text, find)
+    // Splitting is no escape and does not nest, so it is undone last, at every depth.
+    let also_in_lists = |text: &[u8]| {
+        let mut spans = find(text);
+        spans.extend(search_decoded(text, between_words, find));
+        spans
+    };
+    search_to(DEEPEST, text, &also_in_lists)
 }
 
 fn search_to(depth: usize, text: &[u8], find: Find<'_>) -> Vec<Range<usize>> {
@@ -25,13 +31,18 @@ fn search_to(depth: usize, text: &[u8], find: Find<'_>) -> Vec<Range<usize>> {
         return spans;
     }
     for decoder in DECODERS {
-        let (decoded, origins) = decode(text, decoder);
-        if decoded != text {
-            let found = search_to(depth - 1, &decoded, find);
-            spans.extend(found.into_iter().map(|span| origins[span.start]..origins[span.end]));
-        }
+        spans.extend(search_decoded(text, decoder, &|decoded| search_to(depth - 1, decoded, find)));
     }
     spans
+}
+
+/// Finds nothing if the decoder leaves the text as it is.
+fn search_decoded(text: &[u8], decoder: Decoder, find: Find<'_>) -> Vec<Range<usize>> {
+    let (decoded, origins) = decode(text, decoder);
+    if decoded == text {
+        return Vec::new();
+    }
+    find(&decoded).into_iter().map(|span| origins[span.start]..origins[span.end]).collect()
 }
 
 /// Also returns where in `text` each decoded byte came from, and lastly the end of `text`.
@@ -138,4 +149,21 @@ fn colour(text: &[u8]) -> Option<(usize, Vec<u8>)> {
     let parameters = text.strip_prefix(b"\x1b[")?;
     let length = parameters.iter().position(|byte| !(0x20..0x40).contains(byte))?;
     Some((length + 3, Vec::new()))
+}
+
+/// What stands between the words of a list, such as `['correct', 'horse']`.
+pub(super) fn is_between_words(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\'' | '"' | ',')
+}
+
+/// Any run of those stands for one space. In Python's list of bytes, each word also has a `b`.
+fn between_words(text: &[u8]) -> Option<(usize, Vec<u8>)> {
+    let mut rest = text;
+    while let [b',', b' ', b'b', b'\'' | b'"', after @ ..] | [_, after @ ..] = rest {
+        if !rest[0].is_ascii() || !is_between_words(rest[0].into()) {
+            break;
+        }
+        rest = after;
+    }
+    (rest.len() < text.len()).then(|| (text.len() - rest.len(), vec![b' ']))
 }

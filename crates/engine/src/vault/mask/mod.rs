@@ -51,6 +51,7 @@ impl Mask {
             // A log is masked line by line.
             let lines = secret.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
             plain.extend(lines.chain([trimmed]).flat_map(spellings));
+            plain.extend(as_words(trimmed));
             encoded.extend(base64_pieces(trimmed));
             // These also cover a secret that is too short to have pieces.
             encoded.push(BASE64_STANDARD.encode(secret));
@@ -112,6 +113,15 @@ fn spellings(secret: &str) -> Vec<Vec<u8>> {
     spellings.extend(latin1);
     spellings.dedup();
     spellings
+}
+
+/// How a list of the secret's words reads once it is decoded, which also takes the secret's own
+/// quotes and commas.
+fn as_words(secret: &str) -> Option<Vec<u8>> {
+    let words =
+        Vec::from_iter(secret.split(decoding::is_between_words).filter(|it| !it.is_empty()));
+    let joined = words.join(" ");
+    (words.len() > 1 && joined.len() >= SHORTEST_LINE).then(|| joined.into_bytes())
 }
 
 /// A quote gets a backslash. Other backslashes are doubled only where they come just before one.
@@ -254,6 +264,22 @@ mod tests {
             ("{'password': 'correct '", "{'password': '••• '"),
             ("             'horse '", "             '••• '"),
             ("             'staple'}", "             '•••'}"),
+        ] {
+            assert_eq!(mask.apply(written), stored);
+        }
+    }
+
+    #[test]
+    fn a_passphrase_that_was_split_into_a_list_is_hidden() {
+        let mask = mask(&["correct horse battery staple", "it's  me, Al\u{a0}B"]);
+        for (written, stored) in [
+            ("['-p', 'correct', 'horse', 'battery', 'staple']", "['-p', '•••']"),
+            ("[b'correct', b'horse', b'battery', b'staple']", "[b'•••']"),
+            (r#"["correct","horse","battery","staple"]"#, r#"["•••"]"#),
+            (r#"[\"correct\",\n \"horse\", \"battery\", \"staple\"]"#, r#"[\"•••\"]"#),
+            ("('correct', 'horse', 'battery', ...)", "('•••', ...)"),
+            (r#"["it's", 'me,', 'Al', 'B']"#, r#"["•••']"#),
+            ("['staple', 'horse', 'correct']", "['staple', 'horse', 'correct']"),
         ] {
             assert_eq!(mask.apply(written), stored);
         }
