@@ -20,6 +20,10 @@ try:
     http.client.HTTPConnection(f"robot:{login['password']}@127.0.0.1")
 except http.client.InvalidURL as error:
     print(error)
+try:
+    subprocess.run(f"false --split {login['password']}".split(), check=True)
+except subprocess.CalledProcessError as error:
+    print(error)
 for item in muster.queue():
     with item:
         item.set_progress(f"Signing in with {login['password']}")
@@ -35,10 +39,43 @@ except ValueError as error:
     raise RuntimeError(f"Giving up: {error}") from error
 """
 QUOTES_THE_DATA_OUTSIDE_A_BLOCK = """
-import muster
-for item in {items}:
-    int(item.data["iban"])
+import asyncio, concurrent.futures, multiprocessing, muster
+
+def read(data):
+    int(data["iban"])
+
+def fetch_and_read():
+    read(next(iter(muster.queue().list())).data)
+
+def in_a_process(method, target, *args):
+    process = multiprocessing.get_context(method).Process(target=target, args=args)
+    process.start()
+    process.join()
+
+async def in_a_task_and_a_callback(data):
+    async def task():
+        read(data)
+    asyncio.create_task(task())
+    asyncio.get_running_loop().call_soon(read, data)
+    await asyncio.sleep(0)
+
+class Finalised(dict):
+    __del__ = read
+
+if __name__ == "__main__":
+    in_a_process("spawn", fetch_and_read)
+    for item in {items}:
+        for method in ["fork", "spawn", "forkserver"]:
+            in_a_process(method, read, item.data)
+        asyncio.run(in_a_task_and_a_callback(item.data))
+        future = concurrent.futures.Future()
+        future.add_done_callback(lambda done: read(done.result()))
+        future.set_result(item.data)
+        Finalised(item.data)
+        read(item.data)
 """
+#: Four processes, a task, two callbacks, a finaliser and the main thread.
+UNCAUGHT_ERRORS = 9
 
 
 def publish(source):
@@ -78,6 +115,7 @@ def test_a_password_in_a_failed_command_is_masked_before_it_is_stored(server, qu
     item.refresh()
     masked = "['false', '--password', '•••']"
     assert masked in item.error["message"] and masked in log
+    assert "['false', '--split', '•••']" in log
     assert item.progress == "Signing in with •••"
     assert masked in cli_json("item", "history", item.id)[-1]["detail"]
     tables = all_tables(server)
@@ -113,4 +151,5 @@ def test_an_error_outside_a_block_shows_its_text_only_for_a_plain_item(server, c
     send(server, "PATCH", "/queues/work", {"encryption_key": None})
     log = log_of_a_run(queue)
     assert ("DE00-SECRET" in log) == (key is None)
-    assert ("ValueError: text withheld, as it may quote" in log) == (key is not None)
+    text = "text withheld, as it may quote" if key else "invalid literal"
+    assert log.count(f"ValueError: {text}") == UNCAUGHT_ERRORS, log
