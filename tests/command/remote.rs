@@ -112,6 +112,8 @@ async fn a_deletion_says_that_it_kept_the_reference_which_can_be_freed_later() {
     let kept = shell.run(&format!("muster item delete {id}")).await;
     assert!(kept.stderr.contains("the reference “A” stays taken"), "{kept:#?}");
     shell.run(add).await.exits(6);
+    let blank = shell.run("muster queue free-reference q ''").await;
+    assert!(blank.stderr.contains("`reference` is required."), "{blank:#?}");
     shell.run(&format!("muster queue free-reference q A && {add}")).await.ok();
 }
 

@@ -125,7 +125,11 @@ fn misfit(error: &serde_path_to_error::Error<impl std::fmt::Display>) -> Error {
         (_, Some(missing)) => format!("{}.{missing}", error.path()),
         (_, None) => error.path().to_string(),
     };
-    Error::invalid(&field, format!("Correct `{field}`: {cause}."))
+    let detail = match missing {
+        Some(_) => format!("`{field}` is required."),
+        None => format!("Correct `{field}`: {cause}."),
+    };
+    Error::invalid(&field, detail)
 }
 
 /// The query string. A field that is a list may be repeated, and an empty one is absent.

@@ -49,6 +49,8 @@ const WORDED: [&str; 11] = [
 /// The fields that the console calls by another name. Only a lock's holder has `by`, and it is not
 /// who made the entry.
 const LABELS: [(&str, &str); 2] = [("by", "held by"), ("max_attempts", "attempts allowed")];
+/// These say what an edit did, and had no value before it.
+const MARKS: [&str; 2] = ["data changed", "removed"];
 /// A longer value is left out of a summary.
 const BRIEF_CHARS: usize = 40;
 
@@ -126,16 +128,21 @@ impl AuditEntry {
 
         let is_edited = |field: &str| is_edit && changes.iter().any(|one| one.field == field);
         let told = |field: &str| after.get(field).or(before.get(field));
+        let kind = noun.replace('_', " ");
         let id = told("id").filter(|_| KNOWN_BY_ID.contains(&noun));
-        let mut summary = Vec::from_iter(id.map(|id| format!("{} {id}", noun.replace('_', " "))));
+        let mut summary = Vec::from_iter(id.map(|id| format!("{kind} {id}")));
         for field in TELLING.into_iter().filter(|field| !is_edited(field)) {
-            let value = told(field).filter(|value| **value != self.subject);
+            // A key that was given no name is called "Agent key".
+            let is_news = |value: &&String| {
+                **value != self.subject && !(id.is_some() && value.eq_ignore_ascii_case(&kind))
+            };
+            let value = told(field).filter(is_news);
             summary.extend(value.map(|value| format!("{field}: {value}")));
         }
         if is_edit && !is_switch(&changes) {
             // A lock's start is the time of the entry itself.
             let telling = changes.iter().filter(|change| !change.field.ends_with("since"));
-            summary.extend(telling.map(Change::briefly));
+            summary.extend(telling.filter_map(Change::briefly));
         }
         Wording { title, summary: summary.join(" · "), changes }
     }
@@ -164,14 +171,17 @@ impl AuditEntry {
 }
 
 impl Change {
-    fn briefly(&self) -> String {
+    fn briefly(&self) -> Option<String> {
         let Self { field, before, after } = self;
+        if MARKS.contains(&field.as_str()) {
+            return (after == "yes").then(|| field.clone());
+        }
         let [before, after] =
             [before, after].map(|it| if it.is_empty() { "none" } else { it.as_str() });
-        match before.chars().count().max(after.chars().count()) {
+        Some(match before.chars().count().max(after.chars().count()) {
             ..=BRIEF_CHARS => format!("{field}: {before} → {after}"),
             _ => field.clone(),
-        }
+        })
     }
 }
 
@@ -329,6 +339,20 @@ mod tests {
                 json!({ "max_attempts": 2 }),
                 "Item edited",
                 "attempts allowed: 1 → 2",
+            ),
+            (
+                "item.edited",
+                json!({}),
+                json!({ "data_changed": true }),
+                "Item edited",
+                "data changed",
+            ),
+            (
+                "agent_key.created",
+                json!(null),
+                json!({ "id": 52, "name": "Agent key" }),
+                "Agent key created",
+                "agent key 52",
             ),
             ("token.revoked", json!({ "id": 7 }), json!(null), "Token revoked", "token 7"),
         ] {
