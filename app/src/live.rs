@@ -1,7 +1,7 @@
 //! Pages arrive with their data, then fetch it again whenever the server says that it may differ.
 
 use std::cell::RefCell;
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Once, OnceLock};
 use std::time::Duration;
 
 use futures::channel::{mpsc, oneshot};
@@ -56,6 +56,29 @@ where
             })
         })
     }))
+}
+
+/// A page whose address has a name. Once its subject is found, `fetch` is given that one's id, so
+/// that the page follows a rename and never turns to a namesake.
+pub fn live_by_id<T, Id, F>(
+    id_of: fn(&T) -> Id,
+    fetch: impl Fn(Option<Id>, Query) -> F + Send + Sync + 'static,
+    view: impl Fn(RwSignal<T>) -> AnyView + Send + Sync + 'static,
+) -> AnyView
+where
+    T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static,
+    Id: Copy + Send + Sync + 'static,
+    F: Future<Output = Outcome<T>> + Send + 'static,
+{
+    let id = Arc::new(OnceLock::new());
+    let known = id.clone();
+    live(
+        move |query| fetch(known.get().copied(), query),
+        move |data| {
+            id.get_or_init(|| data.with(id_of));
+            view(data)
+        },
+    )
 }
 
 /// Hydration fails unless both sides draw the same, and JSON does not carry every value: a present

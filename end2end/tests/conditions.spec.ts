@@ -238,6 +238,23 @@ test("an open form outlives a switch, and merges or saves over an edit", async (
   await control(page, "Save over it").click();
   await expect(fact(page, FIRST)).toHaveText("4");
   await expect(page.getByRole("heading", { name: "Pay" })).toBeVisible();
+
+  // Its queue and its host group each take the name of another, which is no edit of the condition.
+  await workspace.queue("bills");
+  await workspace.api.post("/host-groups", { name: "annex" });
+  await open(page, workspace.url(`${route}/edit`));
+  for (const [kind, own, other] of [["queues", "invoices", "bills"], ["host-groups", "office", "annex"]]) {
+    await workspace.api.patch(`/${kind}/${other}`, { name: "old" });
+    await workspace.api.patch(`/${kind}/${own}`, { name: other });
+  }
+  await workspace.api.patch(route, { first_launch: 5 });
+  await control(page, "Save").click();
+  await expect(page.getByRole("table", { name: "Their changes" }).getByRole("cell")).toHaveText([FIRST, "4", "5", "No change"]);
+  await control(page, "Merge").click();
+  await expect(page.getByLabel("Resource queue", { exact: true }).locator(":checked")).toHaveText("bills");
+  await control(page, "Save").click();
+  await expect(fact(page, FIRST)).toHaveText("5");
+  expect(await workspace.api.get(route)).toMatchObject({ queue: "bills", host_group: "annex" });
 });
 
 for (const moment of ["before", "while"]) {

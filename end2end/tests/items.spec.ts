@@ -89,7 +89,12 @@ test("deleting acts only on the item that was seen, and frees a done item's refe
   await workspace.add("invoices", ["A-2"]);
 
   await control(page, "Settings").click();
+  await control(page, "Delete queue").click();
+  await expect(page.getByRole("dialog")).toContainText("The references that it keeps of 1 deleted item are forgotten.");
+  await answer(page, "Cancel");
   await control(page, "Free a reference").click();
+  await answer(page, "Free", { Reference: " A-1 " });
+  await expect(page.getByRole("dialog")).toContainText("is not taken");
   await answer(page, "Free", { Reference: "A-2" });
   await expect(page.getByRole("dialog")).toContainText("still has the reference");
   await answer(page, "Free", { Reference: "A-1" });
@@ -130,7 +135,7 @@ test("a file that was replaced meanwhile is not removed", async ({ workspace, ad
   await expect(page.getByText("No files")).toBeVisible();
 });
 
-test("Add item refuses a blank item and another queue, and Escape drops no typing", async ({ workspace, admin: page }) => {
+test("Add item refuses a blank item and follows a rename, and Escape drops no typing", async ({ workspace, admin: page }) => {
   await workspace.queue("invoices");
   await open(page, workspace.url("/queues/invoices"));
   await control(page, "Add item").click();
@@ -147,7 +152,8 @@ test("Add item refuses a blank item and another queue, and Escape drops no typin
   await workspace.api.patch("/queues/invoices", { name: "old" });
   await workspace.queue("invoices");
   await answer(page, "Add", { Reference: "A-1" });
-  await expect(page.getByRole("dialog")).toContainText("has passed to another queue");
+  await expect(page).toHaveURL(workspace.url("/queues/old"));
+  await expect(row(page, "A-1")).toBeVisible();
   expect((await workspace.api.get("/queues/invoices/items")).items).toEqual([]);
 });
 

@@ -101,16 +101,31 @@ test("deleting a queue asks again when it has grown", async ({ workspace, admin:
   await expect(page.getByText("No queues")).toBeVisible();
 });
 
-test("an open form does not save onto another queue that took the name", async ({ workspace, admin: page }) => {
+test("an open form and its page follow a renamed queue, and not its name", async ({ workspace, admin: page }) => {
   await workspace.queue("invoices");
+  await page.setViewportSize({ width: 1280, height: 850 });
   await open(page, workspace.url("/queues/invoices/settings"));
   await control(page, "Edit settings").click();
   await fill(page.getByRole("dialog"), { Description: "Sample invoices" });
   await workspace.api.call("PATCH", "/queues/invoices", { name: "old" });
   await workspace.api.post("/queues", { name: "invoices", unique_references: true });
   await answer(page, "Save");
-  await expect(page.getByRole("dialog")).toContainText("has passed to another queue");
-  expect((await workspace.api.get("/queues/invoices")).unique_references).toBe(true);
+  await expect(control(page, "Save over it")).toBeInViewport({ ratio: 1 });
+  await answer(page, "Merge");
+  await answer(page, "Save");
+  await expect(page).toHaveURL(workspace.url("/queues/old/settings"));
+  await expect(fact(page, "Description")).toHaveText("Sample invoices");
+  expect(await workspace.api.get("/queues/invoices")).toMatchObject({ unique_references: true, description: "" });
+
+  await workspace.api.patch("/queues/old", { name: "older" });
+  await expect(page).toHaveURL(workspace.url("/queues/older/settings"));
+  await control(page, "Delete queue").click();
+  await workspace.api.patch("/queues/older", { name: "oldest" });
+  await expect(page.locator("h1")).toHaveText("oldest");
+  await answer(page, "Delete");
+  await expect(row(page, "invoices")).toBeVisible();
+  await expect(page).toHaveURL(workspace.url("/queues"));
+  expect((await workspace.api.get("/queues")).items).toMatchObject([{ name: "invoices" }]);
 });
 
 test("turning encryption off warns first, if the queue has items", async ({ workspace, admin: page }) => {

@@ -72,11 +72,15 @@ test("a schedule's form outlives a switch, and merges an edit", async ({ workspa
   await open(page, workspace.url(`${LIST}/${id}/edit`));
   await fill(page, { Name: "Mine" });
   await workspace.api.call("PATCH", `/schedules/${id}`, { enabled: false });
-  await workspace.api.call("PATCH", `/schedules/${id}`, { cron: "0 10 1 1 *" });
+  await workspace.queue("newer");
+  await workspace.api.patch("/host-groups/office", { name: "annex" });
+  await workspace.api.call("PATCH", `/schedules/${id}`, { cron: "0 10 1 1 *", queue: "newer" });
   await control(page, "Save").click();
-  await expect(page.getByRole("table", { name: "Their changes" }).getByRole("cell")).toHaveText(["Cron expression", "0 9 1 1 *", "0 10 1 1 *", "No change"]);
+  await expect(page.getByRole("table", { name: "Their changes" }).getByRole("cell")).toHaveText(["Cron expression", "0 9 1 1 *", "0 10 1 1 *", "No change", "Resource queue", "Empty", "newer", "No change"]);
   await control(page, "Merge").click();
+  await expect(page.getByLabel("Resource queue", { exact: true }).locator(":checked")).toHaveText("newer");
+  await expect(page.getByLabel("Hosts to launch").locator(":checked")).toHaveText("annex");
   await control(page, "Save").click();
   await expect(page.getByRole("heading", { name: "Mine" })).toBeVisible();
-  expect(await workspace.api.get(`/schedules/${id}`)).toMatchObject({ cron: "0 10 1 1 *", enabled: false });
+  expect(await workspace.api.get(`/schedules/${id}`)).toMatchObject({ cron: "0 10 1 1 *", enabled: false, queue: "newer", host_group: "annex" });
 });

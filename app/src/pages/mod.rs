@@ -43,7 +43,7 @@ mod prelude {
     #[cfg(feature = "ssr")]
     pub use crate::calls::every;
     pub use crate::console::{boot, go, may};
-    pub use crate::live::live;
+    pub use crate::live::{live, live_by_id};
     pub use crate::paths;
     pub use crate::query::{Query, use_address};
     pub use crate::ui::*;

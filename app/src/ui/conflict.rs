@@ -142,8 +142,11 @@ impl Form {
             self.rebase(stored.get_value(), revision);
             save.run(());
         });
+        // In a tall dialog its buttons would be out of sight.
+        let element = NodeRef::<leptos::html::Div>::new();
+        element.on_load(|element| element.scroll_into_view_with_bool(false));
         view! {
-            <div class="conflict">
+            <div class="conflict" node_ref=element>
                 <p class="alert" role="alert">{format!("Not saved: {editor} changed this while you were editing it.")}</p>
                 {table}
                 <p class="note">{advice}</p>

@@ -154,6 +154,12 @@ impl Field {
         self.around(select.into_any())
     }
 
+    /// A select that is built anew when its options change.
+    pub fn changing_select(self, options: impl Fn() -> Options + Send + Sync + 'static) -> AnyView {
+        let select = move |options| untrack(|| self.select(options));
+        view! { <For each=move || [options()] key=Options::clone children=select /> }.into_any()
+    }
+
     pub fn check(self) -> AnyView {
         let value = self.value();
         let ticked = Signal::derive(move || value.get() == "true");
@@ -203,8 +209,11 @@ impl Field {
     }
 
     fn offer(self, options: &Options, are_ticks: bool) {
-        let choices = Choices { options: options.clone(), are_ticks };
-        self.form.choices.write_value().insert(self.name.get_value(), choices);
+        let (name, mut all) = (self.name.get_value(), self.form.choices.write_value());
+        // A conflict may have to name a value that is no longer offered.
+        let mut earlier = all.remove(&name).map(|choices| choices.options).unwrap_or_default();
+        earlier.retain(|(value, _)| options.iter().all(|(own, _)| own != value));
+        all.insert(name, Choices { options: [options.clone(), earlier].concat(), are_ticks });
     }
 
     fn note(self) -> AnyView {

@@ -28,4 +28,5 @@ pub use connecting::StartError;
 pub use engine::{Engine, Settings};
 pub use master_key::MasterKey;
 pub use notices::{Changes, Matters, Subscription};
+pub use queues::WhichQueue;
 pub use queues::{Fallback, TurnCounts, TurnPath};

@@ -5,7 +5,9 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::robots::Inputs;
 use crate::runs::{LogLevel, RunState};
-use crate::{DateTime, Error, Result, RunId, ScheduleId, check, limits, present};
+use crate::{
+    DateTime, Error, HostGroupId, QueueId, Result, RunId, ScheduleId, check, limits, present,
+};
 
 words! {
     /// What becomes of a firing that cannot start on time.
@@ -78,6 +80,9 @@ pub struct Schedule {
     pub id: ScheduleId,
     #[serde(flatten)]
     pub settings: ScheduleSettings,
+    /// Unlike the names, these two stay the same after a rename.
+    pub queue_id: Option<QueueId>,
+    pub host_group_id: HostGroupId,
     /// The version that would start now.
     pub current_version: String,
     pub gui: bool,

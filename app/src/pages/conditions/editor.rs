@@ -1,12 +1,12 @@
 //! A condition's card in create and edit mode.
 
-use muster_model::conditions::{ConditionChange, ConditionSettings, Rule};
+use muster_model::conditions::{Condition, ConditionChange, ConditionSettings, Rule};
 use muster_model::search::ItemType;
 use muster_model::{ConditionId, Result};
 
 use super::card::{FIRST, MAX, STEP, condition_card};
 use super::{Origin, change_condition, header, rule_chart};
-use crate::pages::launching::{Launch, Offer, cancel_button, load_offer};
+use crate::pages::launching::{Launch, Offer, Place, cancel_button, load_offer};
 use crate::pages::prelude::*;
 use crate::pages::runs;
 
@@ -20,9 +20,9 @@ pub fn create_page() -> AnyView {
             |_| load_offer(None, None),
             |offer| {
                 let origin = Origin::of_this_page();
-                let settings =
-                    ConditionSettings { queue: use_address().value("queue"), ..Default::default() };
-                let editor = Editor::new(&settings, offer.get());
+                let editor = Editor::new(&ConditionSettings::default(), offer.get());
+                let queue = offer.read().queues.id_of(&use_address().value("queue"));
+                editor.form.start_with(values!["queue" => queue.unwrap_or_default()]);
                 let (address, cancel) = (origin.address(), cancel_button(origin.address()));
                 let form = editor.form.view(editor.fields(), "Create", vec![cancel], move |_| {
                     let address = address.clone();
@@ -52,9 +52,10 @@ pub fn edit_page(id: ConditionId) -> AnyView {
         live(fetch, move |data| {
             let (origin, (card, offer)) = (Origin::of_this_page(), data.get());
             let editor = Editor::new(&card.condition.settings, offer);
+            editor.form.start_with(editor.stored_values(&card.condition));
             editor.form.revised(card.condition.revision, move || async move {
                 let stored = condition_card(id).await?.condition;
-                Ok((values_of(&stored.settings), stored.revision))
+                Ok((editor.stored_values(&stored), stored.revision))
             });
             let read_mode = origin.carried(paths::condition(id));
             let form = editor.form.view(
@@ -87,9 +88,7 @@ pub fn edit_page(id: ConditionId) -> AnyView {
 fn values_of(settings: &ConditionSettings) -> Values {
     let mut values = values![
         "name" => settings.name,
-        "queue" => settings.queue,
         "log_level" => settings.log_level,
-        "host_group" => settings.host_group,
         "first_launch" => settings.first_launch,
         "max_instances" => settings.max_instances,
         "additional_launch" => settings.additional_launch,
@@ -113,6 +112,15 @@ impl Editor {
         let form = Form::new("condition", values_of(settings));
         let launch = Launch::new(form, &offer, settings.version.as_deref(), &settings.inputs);
         Self { form, launch, offer: StoredValue::new(offer) }
+    }
+
+    fn stored_values(self, stored: &Condition) -> Values {
+        let mut values = values_of(&stored.settings);
+        values.extend(self.launch.values_at(Place {
+            host_group: (stored.host_group_id, stored.settings.host_group.clone()),
+            queue: Some((stored.queue_id, stored.settings.queue.clone())),
+        }));
+        values
     }
 
     fn fields(self) -> AnyView {
@@ -139,12 +147,7 @@ impl Editor {
             ""
         };
         let what = [
-            pair([
-                form.field("name", "Name").text(),
-                form.field("queue", "Resource queue")
-                    .hint(no_queue)
-                    .select(or_none("Choose…", named(offer.queues.names()))),
-            ]),
+            pair([form.field("name", "Name").text(), self.launch.queue_field("Choose…", no_queue)]),
             self.launch.fields(&offer),
         ];
         let when = [

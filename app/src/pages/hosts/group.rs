@@ -1,7 +1,5 @@
 //! A host group's card: who may use it, its accounts and its agents' keys.
 
-use std::sync::{Arc, OnceLock};
-
 use muster_model::hosts::{Account, AgentKey, HostGroup, HostGroupChange, NewAgentKey};
 use muster_model::{Effect, HostGroupId, TokenId};
 
@@ -40,12 +38,10 @@ server_functions! { |engine, caller|
 }
 
 pub fn card(name: String) -> AnyView {
-    let id = Arc::new(OnceLock::new());
-    let known = id.clone();
-    live(
-        move |query| load_group(name.clone(), known.get().copied(), query),
+    live_by_id(
+        |(group, ..): &(HostGroup, _, _)| group.id,
+        move |id, query| load_group(name.clone(), id, query),
         move |data| {
-            id.get_or_init(|| data.read().0.id);
             let actions = move || {
                 let group = &data.read().0;
                 [button("Delete", on(group, delete)), button("Edit", on(group, edit))]

@@ -8,7 +8,10 @@ use super::title;
 use crate::pages::prelude::*;
 
 server_functions! { |engine, caller|
-    "add_item" fn add_item(queue: String, id: QueueId, item: NewItem) { engine.add_item_to_seen_queue(caller, &queue, id, item).await?; }
+    "add_item" fn add_item(queue: QueueId, item: NewItem) {
+        let name = engine.queue(caller, queue).await?.name;
+        engine.add_item_to_seen_queue(caller, &name, queue, item).await?;
+    }
     "change_item" fn change_item(id: ItemId, change: ItemChange) { engine.change_item(caller, id, change, Default::default()).await?; }
 }
 
@@ -52,15 +55,15 @@ fn typed(form: Form) -> Result<NewItem> {
     })
 }
 
-pub fn add(queue: (QueueId, String)) {
+pub fn add(queue: QueueId) {
     Dialog::new("Add an item")
         .values(values!["priority" => NORMAL_PRIORITY])
         .content(|form| fields(form, true, "By default, as the queue says."))
-        .ask("Add", queue, |(id, queue), form| async move {
+        .ask("Add", queue, |queue, form| async move {
             let item = typed(form)?;
             // The other fields say how to treat an item, and not what it is.
             let is_blank = item.data.is_null() && item.reference.is_none();
-            add_item(queue, id, if is_blank { NewItem::default() } else { item }).await
+            add_item(queue, if is_blank { NewItem::default() } else { item }).await
         });
 }
 

@@ -6,7 +6,7 @@ mod robot_field;
 
 use muster_model::robots::{Inputs, RobotVersion};
 use muster_model::runs::LogLevel;
-use muster_model::{Error, Result};
+use muster_model::{Error, HostGroupId, QueueId, Result};
 
 pub use inputs::text as input_text;
 use offered::Offered;
@@ -28,8 +28,8 @@ server_functions! { |engine, caller|
         let queues = every(|paging| async move { engine.queues(caller, &paging).await }).await?;
         let groups = every(|paging| async move { engine.host_groups(caller, &paging).await }).await?;
         Offer {
-            queues: Offered(queues.into_iter().map(|queue| (queue.id.0, queue.name)).collect()),
-            host_groups: Offered(groups.into_iter().filter(|group| group.granted).map(|group| (group.id.0, group.name)).collect()),
+            queues: Offered(queues.into_iter().map(|queue| (queue.id.to_string(), queue.name)).collect()),
+            host_groups: Offered(groups.into_iter().filter(|group| group.granted).map(|group| (group.id.to_string(), group.name)).collect()),
             robot: match robot {
                 Some(robot) => Some(engine.robot_version(caller, &robot, version.as_deref()).await?),
                 None => None,
@@ -43,7 +43,14 @@ server_functions! { |engine, caller|
 pub struct Launch {
     form: Form,
     chosen: RwSignal<Option<RobotVersion>>,
-    offer: StoredValue<Offer>,
+    queues: RwSignal<Offered>,
+    host_groups: RwSignal<Offered>,
+}
+
+/// The host group and the queue of a stored condition or schedule, each with its name.
+pub struct Place {
+    pub host_group: (HostGroupId, String),
+    pub queue: Option<(QueueId, String)>,
 }
 
 impl Launch {
@@ -51,15 +58,14 @@ impl Launch {
     pub fn new(form: Form, offer: &Offer, version: Option<&str>, inputs: &Inputs) -> Self {
         let robot = offer.robot.as_ref().map_or("", |chosen| &chosen.robot);
         form.start_with(Self::values(robot, version, inputs));
-        if let (None, [(_, only)]) =
-            (untrack(|| form.optional("host_group")), &offer.host_groups.0[..])
-        {
+        if let [(only, _)] = &offer.host_groups.0[..] {
             form.start_with(values!["host_group" => only]);
         }
         let launch = Self {
             form,
             chosen: RwSignal::new(offer.robot.clone()),
-            offer: StoredValue::new(offer.clone()),
+            queues: RwSignal::new(offer.queues.clone()),
+            host_groups: RwSignal::new(offer.host_groups.clone()),
         };
         // A merge of someone else's edit can name another robot.
         let named = Memo::new(move |_| launch.named());
@@ -74,6 +80,16 @@ impl Launch {
     /// What its fields hold.
     pub fn values(robot: &str, version: Option<&str>, inputs: &Inputs) -> Values {
         values!["robot" => robot, "version" => version.unwrap_or_default(), "inputs" => inputs::encode(inputs)]
+    }
+
+    /// What the fields of a stored `place` hold. From now on they also offer it.
+    pub fn values_at(self, Place { host_group: (group, name), queue }: Place) -> Values {
+        self.host_groups.try_update(|all| all.include(group.to_string(), name));
+        let queue = queue.map(|(id, name)| {
+            self.queues.try_update(|all| all.include(id.to_string(), name));
+            id.to_string()
+        });
+        values!["host_group" => group, "queue" => queue.unwrap_or_default()]
     }
 
     fn named(self) -> (Option<String>, Option<String>) {
@@ -104,10 +120,9 @@ impl Launch {
 
     pub fn fields(self, offer: &Offer) -> AnyView {
         let set = untrack(|| self.form.optional("host_group"));
-        let groups = offer.host_groups.names();
-        let hint = match groups.len() {
+        let hint = match offer.host_groups.0.len() {
             0 => "No host group is granted to you. An admin creates and grants them under Hosts.",
-            _ if set.is_some_and(|group| !groups.contains(&group)) => {
+            _ if set.is_some_and(|group| offer.host_groups.name_of(&group).is_none()) => {
                 "The present one is not granted to you. To save, choose one that is."
             }
             _ => "The host groups that are granted to you.",
@@ -117,25 +132,31 @@ impl Launch {
             .form
             .field("log_level", "Log level")
             .hint("Full also logs every call that it makes.");
-        let hosts = hosts.select(or_none("Choose…", named(groups)));
+        let hosts = hosts.changing_select(move || or_none("Choose…", self.host_groups.get().0));
         parts([self.robot_field(), pair([hosts, level.select(variants::<LogLevel>())])])
     }
 
-    pub fn optional_queue_field(self, offer: &Offer) -> AnyView {
-        let field = self
-            .form
-            .field("queue", "Resource queue")
-            .hint("Optional. The robot gets its name as MUSTER_QUEUE.");
-        field.select(or_none("None", named(offer.queues.names())))
+    /// `none` is the title of the option for no queue.
+    pub fn queue_field(self, none: &'static str, hint: &str) -> AnyView {
+        let field = self.form.field("queue", "Resource queue").hint(hint);
+        field.changing_select(move || or_none(none, self.queues.get().0))
+    }
+
+    pub fn optional_queue_field(self) -> AnyView {
+        self.queue_field("None", "Optional. The robot gets its name as MUSTER_QUEUE.")
     }
 
     /// The chosen host group and queue, by the names that they have now. Someone may have renamed
     /// them while the form was open.
     pub async fn group_and_queue(self) -> Outcome<(String, Option<String>)> {
-        let (group, queue) = (self.form.get("host_group"), self.form.optional("queue"));
-        let (then, now) = (self.offer.get_value(), load_offer(None, None).await?);
-        let queue = queue.map(|name| then.queues.follow(&now.queues, "queue", name)).transpose()?;
-        Ok((then.host_groups.follow(&now.host_groups, "host_group", group)?, queue))
+        let now = load_offer(None, None).await?;
+        let follow = |known: RwSignal<Offered>, now, field| {
+            let name = known.try_update(|known| known.follow(now, field, self.form.get(field)));
+            name.unwrap_or(Ok(None))
+        };
+        let group = follow(self.host_groups, now.host_groups, "host_group");
+        let queue = follow(self.queues, now.queues, "queue");
+        Ok((group?.unwrap_or_default(), queue?))
     }
 
     pub fn version(self) -> Option<String> {

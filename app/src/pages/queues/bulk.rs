@@ -1,9 +1,9 @@
 //! One action on the selected items. The question counts what would change, and exactly that changes.
 
-use muster_model::Error;
 use muster_model::bulk::{BulkAction, BulkDone, BulkVerb, Refusals, WouldChange};
 use muster_model::items::{LockKind, Status};
 use muster_model::queues::Queue;
+use muster_model::{Error, QueueId};
 use strum::VariantArray;
 
 use super::filters;
@@ -14,7 +14,8 @@ use crate::pages::prelude::*;
 
 server_functions! { |engine, caller|
     /// Of the items that match `filters`, it acts on those that are named, or on all if none are.
-    "act_on_items" fn act_on_items(queue: String, action: BulkAction, filters: Query) -> BulkDone {
+    "act_on_items" fn act_on_items(queue: QueueId, action: BulkAction, filters: Query) -> BulkDone {
+        let queue = engine.queue(caller, queue).await?.name;
         engine.act_on_items(caller, &queue, BulkAction { matching: Some(filters.request()?), ..action }).await?
     }
 }
@@ -96,8 +97,7 @@ fn choose_lock(order: Order) {
 }
 
 async fn count_then_ask((list, action): Order) -> Outcome {
-    let preview =
-        act_on_items(list.queue.name.clone(), action.clone(), list.filters.clone()).await?;
+    let preview = act_on_items(list.queue.id, action.clone(), list.filters.clone()).await?;
     let (verb, changing) = (action.action, preview.would_change.clone().unwrap_or_default());
     let scope = untrack(|| scope(&list, &action));
     let passed_over = passed_over(&preview, changing.count);
@@ -209,7 +209,7 @@ async fn carry_out((list, action): Order, form: Form) -> Outcome {
         preview: false,
         ..action
     };
-    let done = act_on_items(list.queue.name, action, list.filters).await?;
+    let done = act_on_items(list.queue.id, action, list.filters).await?;
     list.selection.clear();
     announce(format!("Done for {}.", counted(done.done, "item")));
     Ok(())

@@ -1,5 +1,6 @@
 //! A queue's backlog and throughput.
 
+use muster_model::QueueId;
 use muster_model::queues::{Queue, Sample};
 
 use super::card::card;
@@ -10,9 +11,11 @@ const SPANS: [(&str, &str); 5] =
 const HOUR_MS: i64 = 3_600_000;
 
 server_functions! { |engine, caller|
-    "queue_charts" fn queue_charts(name: String, span_ms: i64) -> (Queue, Vec<Sample>) {
+    "queue_charts" fn queue_charts(name: String, id: Option<QueueId>, span_ms: i64) -> (Queue, Vec<Sample>) {
         let query = muster_model::queues::SampleQuery { span_ms: Some(span_ms) };
-        (engine.queue(caller, &name).await?, engine.queue_samples(caller, &name, query).await?)
+        let queue = engine.queue(caller, super::which(name, id)).await?;
+        let samples = engine.queue_samples(caller, &queue.name, query).await?;
+        (queue, samples)
     }
 }
 
@@ -22,8 +25,9 @@ fn span_ms(query: &Query) -> i64 {
 }
 
 pub fn tab(name: String) -> AnyView {
-    live(
-        move |query| queue_charts(name.clone(), span_ms(&query)),
+    live_by_id(
+        |(queue, _): &(Queue, _)| queue.id,
+        move |id, query| queue_charts(name.clone(), id, span_ms(&query)),
         |data| {
             let query = use_address().query;
             let series = move |name, colour, value: fn(&Sample) -> i64| {

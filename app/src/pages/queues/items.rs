@@ -1,8 +1,8 @@
 //! A queue's items.
 
-use muster_model::ItemId;
 use muster_model::items::{Item, LockKind, Status};
 use muster_model::queues::Queue;
+use muster_model::{ItemId, QueueId};
 
 use super::bulk::{List, bulk_menu};
 use super::card::card;
@@ -45,8 +45,9 @@ pub struct Listing {
 
 server_functions! { |engine, caller|
     /// `found` are the items that a longer search has found so far.
-    "items" fn queue_items(name: String, query: Query, found: Option<Vec<ItemId>>) -> Listing {
-        let queue = engine.queue(caller, &name).await?;
+    "items" fn queue_items(name: String, id: Option<QueueId>, query: Query, found: Option<Vec<ItemId>>) -> Listing {
+        let queue = engine.queue(caller, super::which(name, id)).await?;
+        let name = queue.name.clone();
         let may_open = engine.may_open_items(caller, &name).await?;
         let request = filters::request(&query, may_open)?;
         let start = Progress { next: query.text("cursor"), query, ..Default::default() };
@@ -64,15 +65,16 @@ server_functions! { |engine, caller|
 
 pub fn tab(name: String) -> AnyView {
     let further = RwSignal::new(None::<Progress>);
-    let fetch = move |query: Query| {
+    let fetch = move |id, query: Query| {
         let further = further.try_get_untracked().flatten();
         let found = further.filter(|further| further.query == query).map(|further| further.found);
-        queue_items(name.clone(), query, found)
+        queue_items(name.clone(), id, query, found)
     };
-    live(fetch, move |data| {
+    let id_of = |listing: &Listing| listing.queue.id;
+    live_by_id(id_of, fetch, move |data| {
         let name = data.read().queue.name.clone();
         let (first, again) = (Signal::derive(move || data.read().first.clone()), Trigger::new());
-        keep_searching(name.clone(), first, further, again);
+        keep_searching(data.read().queue.id, first, further, again);
         let progress = Memo::new(move |_| data.read().progress(further.get()));
         let selection = Selection::new(Memo::new(move |_| {
             data.read().items.iter().map(|listed| listed.item.id).collect()

@@ -11,6 +11,7 @@ mod selection;
 mod settings;
 mod transfer;
 
+use muster_model::QueueId;
 use muster_model::conditions::Condition;
 use muster_model::queues::{Queue, QueueChange};
 
@@ -31,7 +32,13 @@ pub struct Served {
 server_functions! { |engine, caller|
     "queues" fn queues(query: Query) -> Page<Served> { served(engine, caller, &query.paging()).await? }
     "create_queue" fn create_queue(change: QueueChange) -> String { engine.create_queue(caller, change).await?.name }
-    "change_queue" fn change_queue(name: String, change: QueueChange) -> String { engine.change_queue(caller, &name, change).await?.name }
+    "change_queue" fn change_queue(id: QueueId, change: QueueChange) { engine.change_queue(caller, id, change).await?; }
+}
+
+/// Once a page knows its queue's `id`, the name in its address no longer counts.
+#[cfg(feature = "ssr")]
+fn which(name: String, id: Option<QueueId>) -> muster_engine::WhichQueue {
+    id.map_or(muster_engine::WhichQueue::Named(name), Into::into)
 }
 
 /// All that serve the queue, or any queue.

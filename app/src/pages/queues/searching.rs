@@ -3,7 +3,7 @@
 
 use futures::future::abortable;
 use leptos::task::spawn_local;
-use muster_model::ItemId;
+use muster_model::{ItemId, QueueId};
 
 use crate::console::console;
 use crate::pages::prelude::*;
@@ -24,7 +24,8 @@ pub struct Progress {
 }
 
 server_functions! { |engine, caller|
-    "search_on" fn search_on(name: String, progress: Progress) -> Progress {
+    "search_on" fn search_on(queue: QueueId, progress: Progress) -> Progress {
+        let name = engine.queue(caller, queue).await?.name;
         let may_open = engine.may_open_items(caller, &name).await?;
         let request = super::filters::request(&progress.query, may_open)?;
         progress.step(engine, caller, &name, request).await?.0
@@ -61,7 +62,7 @@ impl Progress {
 /// Carries on each search that `first`, the page's own call, leaves unfinished.
 /// `again` starts it afresh.
 pub fn keep_searching(
-    name: String,
+    queue: QueueId,
     first: Signal<Progress>,
     further: RwSignal<Option<Progress>>,
     again: Trigger,
@@ -74,7 +75,7 @@ pub fn keep_searching(
         let start = unfinished.read().is_some().then(|| first.get_untracked());
         further.set(start.clone());
         if let Some(start) = start {
-            let (search, handle) = abortable(search_to_the_end(name.clone(), start, further));
+            let (search, handle) = abortable(search_to_the_end(queue, start, further));
             on_cleanup(move || handle.abort());
             spawn_local(async move { search.await.unwrap_or_default() });
         }
@@ -82,13 +83,13 @@ pub fn keep_searching(
 }
 
 async fn search_to_the_end(
-    name: String,
+    queue: QueueId,
     mut progress: Progress,
     shown: RwSignal<Option<Progress>>,
 ) {
     while progress.goes_on {
         let found_before = progress.found.len();
-        match search_on(name.clone(), progress.clone()).await {
+        match search_on(queue, progress.clone()).await {
             Ok(further) => progress = further,
             Err(failure) => {
                 complain(format!("The search stopped early. {failure}"));

@@ -1,9 +1,9 @@
 //! A queue's settings, and deleting it.
 
 use muster_model::queues::{OnLostRun, Queue, QueueChange};
-use muster_model::{Effect, Result};
+use muster_model::{Effect, QueueId, Result};
 
-use super::card::{card, same_queue, served_queue};
+use super::card::{card, served_queue, served_tab};
 use super::{change_queue, references};
 use crate::pages::grants;
 use crate::pages::prelude::*;
@@ -14,9 +14,9 @@ const LOST: &str = "When a run is lost";
 const RETENTION: &str = "Keep processed items for";
 
 server_functions! { |engine, caller|
-    "effects_of_deleting_queue" fn effects_of_deleting_queue(name: String) -> Vec<Effect> { engine.effects_of_deleting_queue(caller, &name).await? }
+    "effects_of_deleting_queue" fn effects_of_deleting_queue(id: QueueId) -> Vec<Effect> { engine.effects_of_deleting_queue(caller, id).await? }
     /// The engine checks that the person was shown all that goes with it.
-    "delete_queue" fn delete_queue(name: String) { engine.delete_queue(caller, &name, true).await? }
+    "delete_queue" fn delete_queue(id: QueueId) { engine.delete_queue(caller, id, true).await? }
     "encryption_keys" fn encryption_keys() -> Vec<String> {
         let entries = every(|paging| async move { engine.vault_entries(caller, &paging).await }).await?;
         entries.into_iter().filter(|entry| entry.kind.is_key()).map(|entry| entry.name).collect()
@@ -24,26 +24,21 @@ server_functions! { |engine, caller|
 }
 
 pub fn tab(name: String) -> AnyView {
-    live(
-        move |_| served_queue(name.clone()),
-        |data| {
-            let actions = move || {
-                let served = data.read();
-                vec![
-                    button("Edit settings", on(&served.queue, edit)).when(may(Action::Develop)),
-                    button("Who may use it", on(&served.queue, restrict))
-                        .when(may(Action::Develop)),
-                    button("Encryption", on(&served.queue, encrypt)).when(may(Action::Administer)),
-                    button("Free a reference", on(&served.queue, references::free))
-                        .when(served.queue.unique_references && may(Action::Operate)),
-                    button("Delete queue", on(&served.queue.name, delete))
-                        .when(may(Action::Develop)),
-                ]
-            };
-            let content = parts([facts(move || settings(&data.read().queue)), toolbar(actions)]);
-            card(Signal::derive(move || data.read().queue.clone()), "Settings", content)
-        },
-    )
+    served_tab(name, |data| {
+        let actions = move || {
+            let served = data.read();
+            vec![
+                button("Edit settings", on(&served.queue, edit)).when(may(Action::Develop)),
+                button("Who may use it", on(&served.queue, restrict)).when(may(Action::Develop)),
+                button("Encryption", on(&served.queue, encrypt)).when(may(Action::Administer)),
+                button("Free a reference", on(&served.queue, references::free))
+                    .when(served.queue.unique_references && may(Action::Operate)),
+                button("Delete queue", on(&served.queue, delete)).when(may(Action::Develop)),
+            ]
+        };
+        let content = parts([facts(move || settings(&data.read().queue)), toolbar(actions)]);
+        card(Signal::derive(move || data.read().queue.clone()), "Settings", content)
+    })
 }
 
 fn on_lost_run(choice: OnLostRun) -> &'static str {
@@ -92,7 +87,7 @@ fn editor(title: &str, queue: &Queue, values: fn(&Queue) -> Values) -> Dialog {
     Dialog::new(title).values(values(queue)).revised(queue.revision, move || {
         let name = name.clone();
         async move {
-            let queue = same_queue(id, name).await?;
+            let queue = served_queue(name, Some(id)).await?.queue;
             Ok((values(&queue), queue.revision))
         }
     })
@@ -174,12 +169,7 @@ fn typed(form: Form) -> Result<QueueChange> {
 }
 
 async fn save(queue: Queue, form: Form, change: QueueChange) -> Outcome {
-    let change = QueueChange { id: Some(queue.id), revision: form.revision(), ..change };
-    let name = change_queue(queue.name.clone(), change).await?;
-    if name != queue.name {
-        go(paths::queue(&name) + "/settings");
-    }
-    Ok(())
+    change_queue(queue.id, QueueChange { revision: form.revision(), ..change }).await
 }
 
 fn restrict(queue: Queue) {
@@ -244,13 +234,12 @@ fn encrypt(queue: Queue) {
     });
 }
 
-fn delete(name: String) {
-    let asked = name.clone();
+fn delete(Queue { id, name, .. }: Queue) {
     Dialog::new(format!("Delete “{name}”?"))
-        .effects(move || effects_of_deleting_queue(asked.clone()))
+        .effects(move || effects_of_deleting_queue(id))
         .dangerous()
-        .ask("Delete", name, |name, _| async move {
-            delete_queue(name).await?;
+        .ask("Delete", id, |id, _| async move {
+            delete_queue(id).await?;
             go(paths::to("/queues"));
             Ok(())
         });

@@ -37,7 +37,7 @@ pub fn page() -> AnyView {
                     Ok(())
                 };
                 let fields =
-                    arranged("panel", [launch.fields(&offer), launch.optional_queue_field(&offer)]);
+                    arranged("panel", [launch.fields(&offer), launch.optional_queue_field()]);
                 let cancel = link("Cancel", paths::to("/runs")).class("button");
                 parts([
                     Header::new("Start a run").under("Runs", paths::to("/runs")).view(),

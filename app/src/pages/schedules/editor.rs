@@ -9,7 +9,7 @@ use super::{
     LIST, ON_MISSED, ON_OVERLAP, back, change_schedule, header, load_schedule, meaning_facts,
     policy,
 };
-use crate::pages::launching::{Launch, Offer, cancel_button, load_offer};
+use crate::pages::launching::{Launch, Offer, Place, cancel_button, load_offer};
 use crate::pages::prelude::*;
 
 server_functions! { |engine, caller|
@@ -46,15 +46,16 @@ fn editor(existing: Option<Schedule>, offer: &Offer) -> AnyView {
         time_zone: boot(|boot| boot.membership.workspace.time_zone.clone()),
         ..Default::default()
     };
-    let settings = existing.map_or_else(blank, |schedule| schedule.settings);
+    let settings = existing.as_ref().map_or_else(blank, |schedule| schedule.settings.clone());
     let form = Form::new("schedule", values_of(&settings));
-    if let Some((id, revision)) = edited {
+    let launch = Launch::new(form, offer, settings.version.as_deref(), &settings.inputs);
+    if let Some(schedule @ Schedule { id, revision, .. }) = existing {
+        form.start_with(stored_values(&schedule, launch));
         form.revised(revision, move || async move {
             let (stored, _) = load_schedule(id, Query::default()).await?;
-            Ok((values_of(&stored.settings), stored.revision))
+            Ok((stored_values(&stored, launch), stored.revision))
         });
     }
-    let launch = Launch::new(form, offer, settings.version.as_deref(), &settings.inputs);
     let after = move || edited.map_or_else(|| paths::to(LIST), |(id, _)| paths::schedule(id));
     let save = move |form: Form| async move {
         let (host_group, queue) = launch.group_and_queue().await?;
@@ -101,12 +102,19 @@ fn values_of(settings: &ScheduleSettings) -> Values {
         "cron" => settings.cron,
         "time_zone" => settings.time_zone,
         "log_level" => settings.log_level,
-        "host_group" => settings.host_group,
-        "queue" => settings.queue.clone().unwrap_or_default(),
         "on_missed" => settings.on_missed,
         "on_overlap" => settings.on_overlap,
     ];
     values.extend(Launch::values(&settings.robot, settings.version.as_deref(), &settings.inputs));
+    values
+}
+
+fn stored_values(stored: &Schedule, launch: Launch) -> Values {
+    let mut values = values_of(&stored.settings);
+    values.extend(launch.values_at(Place {
+        host_group: (stored.host_group_id, stored.settings.host_group.clone()),
+        queue: stored.queue_id.zip(stored.settings.queue.clone()),
+    }));
     values
 }
 
@@ -131,7 +139,7 @@ fn fields(form: Form, launch: Launch, offer: &Offer) -> AnyView {
     ];
     parts([
         arranged("panel", when),
-        arranged("panel", [launch.fields(offer), launch.optional_queue_field(offer)]),
+        arranged("panel", [launch.fields(offer), launch.optional_queue_field()]),
     ])
 }
 

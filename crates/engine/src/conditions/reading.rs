@@ -67,6 +67,8 @@ fn describe(row: Model, Survey { launch, settings, decision }: Survey) -> Condit
     Condition {
         id: row.id,
         settings,
+        queue_id: row.queue_id,
+        host_group_id: row.host_group_id,
         current_version: launch.release.version.version,
         gui: launch.release.manifest.gui,
         author: row.author,

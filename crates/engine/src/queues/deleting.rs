@@ -6,6 +6,7 @@ use muster_model::queues::Queue;
 use muster_model::{ConditionId, Effect, Result, ScheduleId};
 use sea_orm::{ConnectionTrait, EntityTrait};
 
+use super::directory::WhichQueue;
 use super::manage::{audited, items_in_words, lock, roughly, unconfirmed};
 use super::store;
 use super::summary::summary;
@@ -29,6 +30,7 @@ struct Uses {
     schedules: Vec<(ScheduleId, String, bool)>,
     holders: Vec<(String, Vec<i64>, i64)>,
     pending: Vec<(i64, String)>,
+    kept_references: i64,
 }
 
 impl Uses {
@@ -38,8 +40,14 @@ impl Uses {
             schedules: all_rows(db, sql(SCHEDULES, [queue.id.into()])).await?,
             holders: store::queue::holders(db, queue.id).await?,
             pending: all_rows(db, sql(STARTED_BY_HAND, [queue.id.into()])).await?,
+            kept_references: store::references::count_kept(db, queue.id).await?,
             queue,
         })
+    }
+
+    /// Kept references are history, as finished items are, so they alone need no confirmation.
+    fn is_in_use(&self) -> bool {
+        self.effects().len() > 1 + usize::from(self.kept_references > 0)
     }
 
     /// The first is true of every queue. Its key tells this queue from a later one of the same name.
@@ -83,6 +91,13 @@ impl Uses {
             let text = format!("Run {id} of “{robot}”, which waits to work on it, is cancelled.");
             Effect::new(format!("run {id}"), text)
         });
+        let references = (self.kept_references > 0).then(|| {
+            let text = format!(
+                "The references that it keeps of {} are forgotten. The same work could then be added to a new queue.",
+                items_in_words(self.kept_references, "deleted ")
+            );
+            Effect::new(format!("{} kept references", roughly(self.kept_references)), text)
+        });
         let key = format!("queue {} of {}", self.queue.id, roughly(counts.total()));
         let content = Effect::new(key, content);
         [content]
@@ -92,6 +107,7 @@ impl Uses {
             .chain(conditions)
             .chain(schedules)
             .chain(pending)
+            .chain(references)
             .collect()
     }
 }
@@ -100,17 +116,22 @@ impl Engine {
     pub async fn effects_of_deleting_queue(
         &self,
         caller: &Caller,
-        name: &str,
+        queue: impl Into<WhichQueue>,
     ) -> Result<Vec<Effect>> {
         caller.require(Action::Develop)?;
-        Ok(Uses::of(&self.db, self.queue(caller, name).await?).await?.effects())
+        Ok(Uses::of(&self.db, self.queue(caller, queue).await?).await?.effects())
     }
 
     /// Without `confirm`, a queue that is in use is refused.
-    pub async fn delete_queue(&self, caller: &Caller, name: &str, confirm: bool) -> Result<()> {
+    pub async fn delete_queue(
+        &self,
+        caller: &Caller,
+        queue: impl Into<WhichQueue>,
+        confirm: bool,
+    ) -> Result<()> {
         caller.require(Action::Develop)?;
         let Start::<()>::Fresh(mut write) = self.write(caller).await? else { return Ok(()) };
-        let id = lock(&write, caller, name).await?.id;
+        let id = lock(&write, caller, queue).await?.id;
         // Holding the row keeps a new launch condition or schedule from naming it meanwhile.
         write
             .tx
@@ -118,7 +139,7 @@ impl Engine {
             .await?;
         let uses = Uses::of(&write.tx, summary(&write.tx, id).await?).await?;
         let effects = uses.effects();
-        if !confirm && effects.len() > 1 {
+        if !confirm && uses.is_in_use() {
             let what = format!("The queue “{}” is in use.", uses.queue.name);
             return Err(unconfirmed(&what, &effects[1..], "delete it all the same"));
         }

@@ -82,6 +82,41 @@ pub(super) async fn named_queue(
     found.ok_or_else(|| Error::not_found(format_args!("queue named “{name}”")))
 }
 
+/// The API names a queue. A page holds its id, since someone may rename it meanwhile.
+pub enum WhichQueue {
+    Named(String),
+    Id(QueueId),
+}
+
+impl<Name: AsRef<str> + ?Sized> From<&Name> for WhichQueue {
+    fn from(name: &Name) -> Self {
+        Self::Named(name.as_ref().to_owned())
+    }
+}
+
+impl From<QueueId> for WhichQueue {
+    fn from(id: QueueId) -> Self {
+        Self::Id(id)
+    }
+}
+
+impl WhichQueue {
+    pub(super) async fn find(
+        self,
+        db: &impl ConnectionTrait,
+        caller: &Caller,
+    ) -> Result<queues::Model> {
+        match self {
+            Self::Named(name) => named_queue(db, caller, &name).await,
+            Self::Id(id) => {
+                let own = queues::Column::WorkspaceId.eq(caller.workspace());
+                let found = queues::Entity::find_by_id(id).filter(own).one(db).await?;
+                found.ok_or_else(|| Error::not_found("such queue any more"))
+            }
+        }
+    }
+}
+
 impl Engine {
     pub(super) async fn queue_id(&self, caller: &Caller, name: &str) -> Result<QueueId> {
         let key = (caller.workspace(), name.to_owned());

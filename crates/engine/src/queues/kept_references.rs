@@ -6,6 +6,7 @@ use muster_model::{Code, Error, QueueId, Result, check, limits};
 use sea_orm::ConnectionTrait;
 use serde_json::json;
 
+use super::directory::WhichQueue;
 use super::manage;
 use super::store::references;
 use crate::write::{Audit, Start};
@@ -21,7 +22,7 @@ impl Engine {
     pub async fn free_reference(
         &self,
         caller: &Caller,
-        queue: &str,
+        queue: impl Into<WhichQueue>,
         request: FreeReference,
     ) -> Result<()> {
         caller.require(Action::Operate)?;

@@ -6,7 +6,7 @@ use muster_model::queues::{Queue, QueueChange, figure};
 use muster_model::{Code, Effect, Error, QueueId, Result, durations};
 use sea_orm::{ActiveModelTrait, ActiveValue::Set, ConnectionTrait, EntityTrait, IntoActiveModel};
 
-use super::directory::{find_queue, named_queue};
+use super::directory::{WhichQueue, find_queue};
 use super::renaming;
 use super::rules::schema;
 use super::store::{self, QueueState, references};
@@ -47,7 +47,7 @@ impl Engine {
     pub async fn change_queue(
         &self,
         caller: &Caller,
-        name: &str,
+        queue: impl Into<WhichQueue>,
         change: QueueChange,
     ) -> Result<Queue> {
         caller.require(if change.only_pauses() { Action::Operate } else { Action::Develop })?;
@@ -56,7 +56,7 @@ impl Engine {
             Start::Fresh(write) => write,
             Start::Resent(id) => return summary(&self.db, id).await,
         };
-        let mut row = lock(&write, caller, name).await?;
+        let mut row = lock(&write, caller, queue).await?;
         if change.id.is_some_and(|id| id != row.id) {
             return Err(Queue::name_has_passed(&row.name));
         }
@@ -152,8 +152,12 @@ pub(super) fn roughly(count: i64) -> i64 {
 }
 
 /// The queue's settings, read under its lock, so no turn is in flight and the next sees the change.
-pub(super) async fn lock(write: &Write, caller: &Caller, name: &str) -> Result<queues::Model> {
-    let id = named_queue(&write.tx, caller, name).await?.id;
+pub(super) async fn lock(
+    write: &Write,
+    caller: &Caller,
+    queue: impl Into<WhichQueue>,
+) -> Result<queues::Model> {
+    let id = queue.into().find(&write.tx, caller).await?.id;
     write.tx.execute_raw(Mutex::Queue.lock(id.0)).await?;
     let row = queues::Entity::find_by_id(id).one(&write.tx).await?;
     let row = row.ok_or_else(|| Error::not_found("such queue any more"))?;

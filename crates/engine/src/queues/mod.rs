@@ -32,6 +32,7 @@ mod transfer;
 mod upkeep;
 
 pub(crate) use directory::Directory;
+pub use directory::WhichQueue;
 pub(crate) use lane::Lanes;
 pub use lane::{Fallback, TurnCounts, TurnPath};
 pub(crate) use store::reports::{

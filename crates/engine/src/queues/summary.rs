@@ -5,7 +5,7 @@ use muster_model::queues::Queue;
 use muster_model::{Error, Json, Page, Paging, QueueId, Result};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, Order, QueryFilter};
 
-use super::directory::named_queue;
+use super::directory::WhichQueue;
 use super::store::reports;
 use crate::access::grants::{self, Granted};
 use crate::tables::queues;
@@ -24,9 +24,9 @@ impl Engine {
         Ok(Page { items: summaries(&self.db, items).await?, next })
     }
 
-    pub async fn queue(&self, caller: &Caller, name: &str) -> Result<Queue> {
+    pub async fn queue(&self, caller: &Caller, queue: impl Into<WhichQueue>) -> Result<Queue> {
         caller.require(Action::ViewQueues)?;
-        let row = named_queue(&self.db, caller, name).await?;
+        let row = queue.into().find(&self.db, caller).await?;
         row.admit(caller)?;
         self.catch_up(caller.workspace(), &[row.id]).await?;
         summaries(&self.db, vec![row]).await?.pop().ok_or_else(gone)

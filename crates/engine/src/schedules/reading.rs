@@ -90,6 +90,8 @@ impl Engine {
         Ok(Schedule {
             id: row.id,
             settings: settings_of(&row, &launch),
+            queue_id: row.queue_id,
+            host_group_id: row.host_group_id,
             current_version: launch.release.version.version,
             gui: launch.release.manifest.gui,
             meaning: meaning(&row.cron, &timetable, first),

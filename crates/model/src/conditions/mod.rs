@@ -12,7 +12,9 @@ pub use switching::{Seen, SeenCondition, Stranded, StrandedKind, SwitchAll, Swit
 use crate::robots::Inputs;
 use crate::runs::LogLevel;
 use crate::search::ItemType;
-use crate::{AccountId, ConditionId, DateTime, Error, Result, check, limits, present};
+use crate::{
+    AccountId, ConditionId, DateTime, Error, HostGroupId, QueueId, Result, check, limits, present,
+};
 
 pub const NAME_CHARS: usize = 60;
 /// The `max_instances` that means as many as there are accounts.
@@ -57,6 +59,9 @@ pub struct Condition {
     pub id: ConditionId,
     #[serde(flatten)]
     pub settings: ConditionSettings,
+    /// Unlike the names, these two stay the same after a rename.
+    pub queue_id: QueueId,
+    pub host_group_id: HostGroupId,
     /// The version that would start now.
     pub current_version: String,
     /// Whether that version needs a GUI.

@@ -68,6 +68,15 @@ async fn a_kept_reference_can_be_freed_later() {
         (&entry["before"]["reference"], &entry["reason"]),
         (&json!("A/1"), &json!("Unpaid"))
     );
+
+    // A kept reference is named with what else goes, but does not by itself hold up a deletion.
+    report(admin, 2, "complete", json!({})).await.ok();
+    admin.delete("/items/2").await.expect(204);
+    let waiting = scene.add(json!({ "reference": "B" })).await;
+    let refusal = admin.delete("/queues/q").await.refused("in_use");
+    assert!(refusal["detail"].as_str().unwrap().contains("keeps of 1 deleted item"), "{refusal}");
+    admin.delete(&format!("/items/{waiting}")).await.expect(204);
+    admin.delete("/queues/q").await.expect(204);
 }
 
 #[tokio::test]
