@@ -86,7 +86,7 @@ pub fn tab(name: String) -> AnyView {
             move || List { queue: data.read().queue.clone(), filters: applied.get(), selection };
         let menus = parts([
             only_if(|| may(Action::Operate), move || bulk_menu(selection, Signal::derive(list))),
-            transfer::export_menu(name.clone(), applied),
+            only_if(move || may_open.get(), move || transfer::export_menu(name.clone(), applied)),
         ]);
         let summary = move || {
             let progress = progress.get();
