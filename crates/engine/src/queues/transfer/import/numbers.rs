@@ -4,8 +4,7 @@ use muster_model::transfer::DecimalMark;
 
 use crate::queues::transfer::cell::{Cell, Kind};
 
-/// One that begins or ends with another stands before it. Not every word of three letters will do,
-/// since MIO or TSD would change the number.
+/// Not every word of three letters will do, since MIO or TSD would change the number.
 const CURRENCIES: [&str; 44] = [
     "US$", "R$", "A$", "C$", "$", "€", "£", "¥", "₹", "₽", "₩", "₺", "₪", "₴", "zł", "Kč", "kr.",
     "kr", "Fr.", "EUR", "USD", "GBP", "CHF", "JPY", "CNY", "CAD", "AUD", "NZD", "SEK", "NOK",
@@ -42,13 +41,22 @@ pub fn read(text: &str, mark: DecimalMark) -> Option<String> {
 }
 
 pub fn currency(text: &str) -> Option<&'static str> {
-    CURRENCIES.into_iter().find(|&currency| text.contains(currency))
+    let word =
+        text.trim_matches(|letter: char| !letter.is_alphabetic() && !is_currency_sign(letter));
+    let is_it = |currency: &&str| {
+        currency.strip_suffix('.').unwrap_or(currency) == word && text.contains(currency)
+    };
+    if word.is_empty() { None } else { CURRENCIES.into_iter().find(is_it) }
+}
+
+/// Unicode has most of them in one block.
+fn is_currency_sign(letter: char) -> bool {
+    matches!(letter, '$' | '£' | '¥' | '\u{20a0}'..='\u{20cf}')
 }
 
 /// Whether it is negative, and what is left without its sign and its currency.
 fn unsigned(text: &str) -> Option<(bool, &str)> {
-    let has_more_than_digits = text.bytes().any(|byte| byte > b'9' || byte == b'$');
-    let currency = if has_more_than_digits { currency(text) } else { None };
+    let currency = currency(text);
     let bare = |text| -> &str {
         let text = str::trim(text);
         let without =
