@@ -99,6 +99,7 @@ test("columns are mapped in the preview, and a colleague finds them mapped", asy
   const colleague = await signIn(await workspace.member("operator"));
   const theirs = await choose(colleague, "Order;Net\nB-8;9\nB-9;4\n");
   await expect(theirs.getByRole("definition")).toHaveText(["1", "1", "0"]);
+  await workspace.api.patch("/queues/invoices", { name: "orders" });
   await theirs.getByLabel("File", { exact: true }).setInputFiles({ name: "other.csv", mimeType: "text/csv", buffer: Buffer.from("Id;Net\nB-9;4\n") });
   await expect(theirs).toContainText("This file has no column “Order”, which was chosen for Reference.");
   await expect(theirs.getByRole("definition")).toHaveText(["0", "0", "1"]);

@@ -8,6 +8,7 @@ use super::options::{self, OPTIONS, field_of_option, field_title, in_words};
 use super::{address, preview};
 use crate::calls::Failure;
 use crate::pages::prelude::*;
+use crate::pages::queues::card::served_queue;
 
 /// Each preview sends the whole file, so it waits for a pause in the typing.
 const PAUSE: std::time::Duration = std::time::Duration::from_millis(300);
@@ -68,7 +69,10 @@ async fn send(form: Form, (id, name): &Target, (option, value): (&str, &str)) ->
     let chosen = untrack(|| options::query(form));
     let first = Query::default().adding(option, value).adding("queue_id", &id.to_string());
     let query = chosen.pairs().iter().fold(first, |query, (name, value)| query.adding(name, value));
-    form.upload("POST", &address(name, "import", &query), &form.file("file")?).await
+    let file = form.file("file")?;
+    // The queue may have been renamed since the dialog opened.
+    let name = served_queue(name.clone(), Some(*id)).await?.queue.name;
+    form.upload("POST", &address(&name, "import", &query), &file).await
 }
 
 /// What the previews of the chosen file have brought to light.
