@@ -14,6 +14,9 @@ async fn options_name_the_columns_that_set_fields() {
         previewed(&scene, MAPPED, ORDERS).await[0],
         json!({ "reference": "B-7", "deadline": "2027-03-25T00:00:00Z", "data": data })
     );
+    let broken =
+        previewed(&scene, "reference_column=Order%20id", "\"Order\nId\",Net\nB-7,20\n").await;
+    assert_eq!(broken[0]["reference"], "B-7");
     let detail = refusal(&scene, "tags_column=Labels", ORDERS).await;
     assert!(
         detail.contains("no column “Labels”. Set `tags_column` to one of: Order, Reference"),

@@ -97,6 +97,9 @@ async fn rows_above_the_header_are_passed_over_only_on_evidence() {
             "could be row 1 or row 4",
         ),
         ("MIME-Version: 1.0\nContent-Type: multipart/related\n", "HTML or XML"),
+        ("Acme,DE02120300000000202051\nBolt,GB33BUKB20201555555555\n", "may have no header"),
+        ("a@example.com\nb@example.org\n", "may have no header"),
+        ("Orders to pay\n\nOrder\nB1\nB2\n", "could be row 1 or row 3"),
         ("<html><table><tr><td>1", "HTML or XML"),
     ];
     for (file, cause) in refused {
@@ -113,7 +116,7 @@ async fn totals_notes_and_units_are_refused_until_an_option_settles_them() {
     let cases = [
         ("Order,Net\nB-7,20\nB-8,9\nTotal,29\n".to_owned(), 4, "totals"),
         ("Shop;Net\nAcme;1.000,50\nBolt;9,25\nSumme;1.009,75\n".to_owned(), 4, "totals"),
-        ("Order,Net\nB-7,20\nB-8,9\nYhteensä,29\n".to_owned(), 4, "totals"),
+        ("Order,Net\nB-7,20\nB-8,9\nKokku,29\n".to_owned(), 4, "totals"),
         (format!("{top},,29\n"), 4, "totals"),
         ("Shop,Net\nAcme,20\nBolt,9\nTotal,99\n".to_owned(), 4, "totals"),
         (
@@ -225,5 +228,7 @@ async fn a_file_whose_other_rows_are_in_doubt_is_refused_even_when_told_to_skip(
         );
     }
     assert_eq!(scene.counts().await["new"], 0);
+    let taxed = "Item,Qty,Sum\nA,1,100\nB,2,250\nC,4,50\n,Net,400\n,VAT 19%,76\n,Gross,476\n";
+    assert_eq!(import(&scene, "doubtful_rows=skip", taxed).await.ok()["added"], 3);
     assert_eq!(data(&scene, "", "Zip,Net\n=\"01067\",5\n").await[0]["Zip"], "01067");
 }

@@ -53,12 +53,30 @@ pub fn is_like_data(row: &Row, others: &[Row]) -> bool {
     // Columns are often named after years.
     let is_year =
         |cell: &Cell| cell.text.trim().parse().is_ok_and(|year: u32| (1900..=2100).contains(&year));
-    row.filled().filter(|(_, cell)| has_digit(cell) && !is_year(cell)).any(|(column, cell)| {
-        let (own, own_is_number) = (pattern(cell), is_number(cell));
-        let is_alike = |other: &Cell| own_is_number && is_number(other) || pattern(other) == own;
-        others.is_empty() && is_value(cell)
-            || others.iter().filter_map(|row| row.get(column)).any(is_alike)
-    })
+    row.filled().filter(|(_, cell)| (has_digit(cell) || is_address(cell)) && !is_year(cell)).any(
+        |(column, cell)| {
+            let (own, own_is_number) = (pattern(cell), is_number(cell));
+            let is_alike = |other: &Cell| {
+                own_is_number && is_number(other)
+                    || pattern(other) == own
+                    || [is_address, is_long_code].iter().any(|test| test(cell) && test(other))
+            };
+            others.is_empty() && is_value(cell)
+                || others.iter().filter_map(|row| row.get(column)).any(is_alike)
+        },
+    )
+}
+
+fn is_address(cell: &Cell) -> bool {
+    let text = cell.text.trim();
+    text.split_once('@').is_some_and(|(name, host)| !name.is_empty() && host.contains('.'))
+        && !text.contains(' ')
+}
+
+/// Such as an IBAN, whose letters differ from row to row.
+fn is_long_code(cell: &Cell) -> bool {
+    let digits = cell.text.bytes().filter(u8::is_ascii_digit).count();
+    digits >= 10 && digits * 2 > cell.text.len() && !is_value(cell)
 }
 
 fn is_number(cell: &Cell) -> bool {

@@ -68,6 +68,11 @@ fn unsigned(text: &str) -> Option<(bool, &str)> {
     if currency.is_some() && text == "-" {
         return Some((false, "0"));
     }
+    // In `50,-` the dash stands for no cents, and is no minus.
+    let text = match text.strip_suffix(['-', '–']).map(|text| text.trim_end_matches('-')) {
+        Some(whole) if whole.ends_with([',', '.']) => whole,
+        _ => text,
+    };
     // Accountants write a loss in brackets, and SAP puts the minus last.
     let negative = (text.strip_prefix(['-', '−']))
         .or_else(|| text.strip_suffix('-'))
@@ -114,6 +119,9 @@ mod tests {
             ("CHF 100.00", Some("100"), None),
             ("R$ 200,50", None, Some("200.5")),
             ("$ -", Some("0"), Some("0")),
+            ("€ 50,-", None, Some("50")),
+            ("-1'200.--", Some("-1200"), None),
+            ("1.234,–", None, Some("1234")),
             ("-$5", Some("-5"), Some("-5")),
             ("12,50-", None, Some("-12.5")),
             ("1\u{202f}234,5", None, Some("1234.5")),

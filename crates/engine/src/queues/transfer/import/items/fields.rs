@@ -15,15 +15,20 @@ pub fn by_name(name: &str, mapping: &Mapping) -> Option<ItemField> {
     })
 }
 
-/// The place among `names` of the column that each option names. Letter case matters only between two.
+/// The place among `names` of the column that each option names. Letter case and spacing matter only between two.
 pub fn mapped(names: &[&str], mapping: &Mapping) -> Result<Vec<(ItemField, usize)>> {
     let find = |(&field, wanted): (&ItemField, &String)| {
         let exact = names.iter().position(|name| name == wanted);
-        let place = exact
-            .or_else(|| names.iter().position(|name| name.to_lowercase() == wanted.to_lowercase()));
+        let place =
+            exact.or_else(|| names.iter().position(|name| as_read(name) == as_read(wanted)));
         place.map(|place| (field, place)).ok_or_else(|| no_such_column(field, wanted, names))
     };
     mapping.iter().filter(|(_, name)| *name != NO_COLUMN).map(find).collect()
+}
+
+/// A header's cell often breaks its name over two lines.
+fn as_read(name: &str) -> String {
+    Vec::from_iter(name.split_whitespace()).join(" ").to_lowercase()
 }
 
 fn no_such_column(field: ItemField, wanted: &str, names: &[&str]) -> Error {

@@ -135,7 +135,12 @@ impl<'a> Doubts<'a> {
         let is_lone = row.width() == 1 && odd.is_sparse;
         let is_note = if is_set_apart {
             let is_narrow = odd.is_sparse && row.width() * 2 <= odd.usual_width;
-            odd.is_foreign || is_narrow || odd.lacks_digits > 0 && (odd.is_sparse || is_sentence)
+            // Such as the line for tax, between a net and a gross total.
+            let is_indented = self.follows_doubt && odd.is_sparse && row.get(0).is_none();
+            is_indented
+                || odd.is_foreign
+                || is_narrow
+                || odd.lacks_digits > 0 && (odd.is_sparse || is_sentence)
         } else {
             let is_heading =
                 odd.words_for_digits > 0 || texts(row).any(|cell| cell.text.contains(':'));

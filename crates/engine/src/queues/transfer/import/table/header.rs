@@ -97,6 +97,12 @@ fn claim(rows: &[Row], header: usize, place: usize, names_field: &impl Fn(&Row) 
             .any(|(column, _)| rows[place..].iter().all(|row| row.get(column).is_none()));
         let is_proven = is_named && heads(row, below, has_digit)
             || row.is_after_gap && overhangs && heads_values;
+        // In a list of one column, a title is no narrower than the header.
+        let is_title =
+            row.is_after_gap || earlier.filled().any(|(_, cell)| cell.text.trim().contains(' '));
+        if place == 1 && widest == 1 && is_title && !is_named && heads(row, below, has_digit) {
+            return Claim::Rival;
+        }
         // Lines such as `Account, 4711` above an empty row could be notes, or rows with no header.
         if row.is_after_gap && heads_values && is_like_data(earlier, below) {
             return Claim::Rival;

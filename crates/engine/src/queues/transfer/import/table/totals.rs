@@ -5,7 +5,12 @@ use muster_model::transfer::DecimalMark;
 use crate::queues::transfer::cell::{Cell, Kind};
 use crate::queues::transfer::import::numbers;
 
-const LABELS: [&str; 31] = [
+const LABELS: [&str; 36] = [
+    "gesamtbetrag",
+    "rechnungssumme",
+    "endsumme",
+    "eindtotaal",
+    "yhteensä",
     "trailer",
     "total",
     "totals",

@@ -189,6 +189,10 @@ pub fn cell_of(value: impl Into<Data>) -> Cell {
         Data::Bool(truth) => Cell::boolean(truth),
         Data::String(text) | Data::DurationIso(text) => Cell::text(text),
         Data::DateTimeIso(text) => iso_date(&text).map_or_else(|| Cell::text(text), Cell::date),
+        // Spreadsheets disagree about which day such a number is.
+        Data::DateTime(time) if !time.is_duration() && time.as_f64() <= -1.0 => {
+            Cell::new(Kind::Broken, "a date before 1900. Write it as text")
+        }
         Data::DateTime(time) if time.is_duration() || time.as_f64() < 1.0 => {
             Cell::duration(time.as_f64() * 86_400.0)
         }
