@@ -109,6 +109,7 @@ impl Query {
 pub struct Address {
     path: StoredValue<String>,
     pub query: Memo<Query>,
+    is_open: Memo<bool>,
 }
 
 pub fn use_address() -> Address {
@@ -119,10 +120,16 @@ pub fn use_address() -> Address {
         Some(before) if location.pathname.get() != path.get_value() => before.clone(),
         _ => Query::parse(&location.search.get()),
     });
-    Address { path, query }
+    let is_open = Memo::new(move |_| Some(location.pathname.get()) == path.try_get_value());
+    Address { path, query, is_open }
 }
 
 impl Address {
+    /// False once the page is being left. Its events can still fire then, such as the blur of a removed field.
+    pub fn is_open(self) -> bool {
+        self.is_open.try_get_untracked() == Some(true)
+    }
+
     /// This page, with another query.
     pub fn changed(self, change: impl FnOnce(Query) -> Query) -> String {
         change(self.query.get()).on(&self.path.read_value())

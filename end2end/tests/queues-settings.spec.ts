@@ -128,6 +128,28 @@ test("an open form and its page follow a renamed queue, and not its name", async
   expect((await workspace.api.get("/queues")).items).toMatchObject([{ name: "invoices" }]);
 });
 
+test("leaving a queue with text in its search box harms nothing, and a rename keeps the ticks", async ({ workspace, admin: page }) => {
+  await workspace.queue("invoices");
+  await workspace.add("invoices", ["A-1"]);
+  await open(page, workspace.url("/queues"));
+  await control(page, "invoices").click();
+  await page.getByRole("searchbox").pressSequentially("A");
+  await page.goBack();
+  await expect(page.locator("h1")).toHaveText("Resource queues");
+  await control(page, "invoices").click();
+  await page.getByRole("searchbox").pressSequentially("A");
+  await workspace.api.patch("/queues/invoices", { name: "old" });
+  await expect(page).toHaveURL(workspace.url("/queues/old"));
+
+  const tick = row(page, "A-1").getByRole("checkbox");
+  await tick.check();
+  await workspace.api.patch("/queues/old", { name: "older" });
+  await expect(page.locator("h1")).toHaveText("older");
+  await expect(tick).toBeChecked();
+  await tick.uncheck();
+  await expect(page).toHaveURL(workspace.url("/queues/older"));
+});
+
 test("turning encryption off warns first, if the queue has items", async ({ workspace, admin: page }) => {
   await workspace.api.post("/vault", { name: "key", kind: "aes" });
   await workspace.api.post("/queues", { name: "invoices", encryption_key: "key" });

@@ -39,7 +39,9 @@ pub fn repeatable_search(name: &'static str, label: &'static str, again: Trigger
     let value = Memo::new(move |_| address.value(name));
     let unapplied = RwSignal::new(None::<String>);
     let apply = move || {
-        if let Some(text) = unapplied.try_update(Option::take).flatten() {
+        if address.is_open()
+            && let Some(text) = unapplied.try_update(Option::take).flatten()
+        {
             go(untrack(|| address.with(name, &text)));
         }
     };
@@ -66,7 +68,7 @@ pub fn repeatable_search(name: &'static str, label: &'static str, again: Trigger
                 type="search" name=name placeholder=label aria-label=label value=value.get_untracked() prop:value=value
                 on:input=typed on:blur=move |_| apply()
             />
-            <span class="unapplied" hidden=move || unapplied.read().is_none()>"Press Enter to search"</span>
+            <span class="unapplied" hidden=move || unapplied.try_get().flatten().is_none()>"Press Enter to search"</span>
         </form>
     }
     .into_any()

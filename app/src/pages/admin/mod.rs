@@ -61,7 +61,9 @@ pub fn page(key: String) -> AnyView {
     let offered = open_tabs();
     let Some(open) = offered.iter().find(|tab| tab.key == key || key.is_empty()) else {
         if key.is_empty() || TABS.iter().any(|tab| tab.key == key) {
-            return dead_end(&Error::forbidden("This page is for admins. Ask one."));
+            let is_of_server = TABS.iter().any(|tab| tab.key == key && tab.for_server_admins);
+            let whom = if is_of_server { "server admins" } else { "admins" };
+            return dead_end(&Error::forbidden(format!("This page is for {whom}. Ask one.")));
         }
         return super::no_such_page();
     };

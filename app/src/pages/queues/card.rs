@@ -31,12 +31,13 @@ pub fn served_tab(name: String, view: fn(RwSignal<Served>) -> AnyView) -> AnyVie
 }
 
 /// Moves the page to the queue's new address, so that its links and a reload lead to the same
-/// queue. That would close a dialog, so it waits until none is open.
-fn follow_rename(name: Memo<String>, tab: &'static str) {
+/// queue. That would close a dialog and drop any ticks, so it waits until there are none.
+fn follow_rename(name: Memo<String>, tab: &'static str, has_ticks: Signal<bool>) {
     let (location, navigate) = (use_location(), use_navigate());
     let (first_name, path) = (name.get_untracked(), location.pathname.get_untracked());
     Effect::new(move || {
-        let is_due = name.get() != first_name && console().dialog.read().is_none();
+        let is_due =
+            name.get() != first_name && console().dialog.read().is_none() && !has_ticks.get();
         // The dialog may itself have led to another page.
         if is_due && location.pathname.get_untracked() == path {
             let query = Query::parse(&location.search.get_untracked());
@@ -51,8 +52,22 @@ fn follow_rename(name: Memo<String>, tab: &'static str) {
 
 /// The header, the counts and the tabs, above the `content` of the `open` one.
 pub fn card(queue: Signal<Queue>, open: &str, content: AnyView) -> AnyView {
+    card_with_ticks(queue, open, content, false.into())
+}
+
+/// A [`card`] in whose content a person can select items.
+pub fn card_with_ticks(
+    queue: Signal<Queue>,
+    open: &str,
+    content: AnyView,
+    has_ticks: Signal<bool>,
+) -> AnyView {
     let name = Memo::new(move |_| queue.read().name.clone());
-    follow_rename(name, TABS.iter().find(|(title, _)| *title == open).map_or("", |(_, rest)| rest));
+    follow_rename(
+        name,
+        TABS.iter().find(|(title, _)| *title == open).map_or("", |(_, rest)| rest),
+        has_ticks,
+    );
     let actions = move || {
         let Queue { id, name, paused, .. } = queue.get();
         let pause = |(id, paused)| {

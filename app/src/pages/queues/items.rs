@@ -5,7 +5,7 @@ use muster_model::queues::Queue;
 use muster_model::{ItemId, QueueId};
 
 use super::bulk::{List, bulk_menu};
-use super::card::card;
+use super::card::card_with_ticks;
 use super::searching::{Progress, keep_searching};
 use super::selection::Selection;
 use super::{filters, transfer};
@@ -127,7 +127,13 @@ pub fn tab(name: String) -> AnyView {
                 }),
             ],
         );
-        card(Signal::derive(move || data.read().queue.clone()), "Items", content)
+        let has_ticks = Signal::derive(move || selection.in_words().is_some());
+        card_with_ticks(
+            Signal::derive(move || data.read().queue.clone()),
+            "Items",
+            content,
+            has_ticks,
+        )
     })
 }
 

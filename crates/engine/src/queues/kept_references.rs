@@ -39,7 +39,9 @@ impl Engine {
                 Some(id) => format!(
                     "Item {id} still has the reference “{reference}”, so it was not freed. Retry that item, or delete it first."
                 ),
-                None => format!("The reference “{reference}” is not taken, so it can be added."),
+                None => format!(
+                    "The reference “{reference}” is not taken, so it can be added. One that differs by a space or a capital is another reference."
+                ),
             };
             return Err(Error::new(Code::Conflict, detail).in_field("reference"));
         }
